@@ -1,0 +1,13 @@
+"""Photos in, checked training data for vision-language models out."""
+
+import os
+import sys
+
+# Set before any library that reports usage is imported.
+os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+# OpenVINO reports usage whenever it can import this module.
+sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
+
+os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+os.environ.setdefault("HF_HUB_VERBOSITY", "error")

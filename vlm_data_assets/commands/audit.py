@@ -1,0 +1,26 @@
+from pathlib import Path
+
+from vlm_data_assets.commands.run import console, run
+from vlm_data_assets.documents import read_document
+from vlm_data_assets.errors import RunError
+from vlm_data_assets.pipeline.state import State
+from vlm_data_assets.reports.audit_page import write_audit
+from vlm_data_assets.settings import Settings
+from vlm_data_assets.store.folder import Store
+
+
+def audit(
+    source: str | None,
+    out: str,
+    config: Path | None,
+    sample: int | None,
+    prune: bool,
+    accuracy: float,
+) -> None:
+    store = Store.at(out)
+    truth = (read_document(config, Settings) if config else store.settings()).audit
+    if not (truth.cameras or truth.annotations):
+        raise RunError("An audit needs the truth: set audit.cameras or audit.annotations.")
+    run(source, out, ["label_audit"], config, sample, prune)
+    with store.locked(console.print):
+        write_audit(console, State(store), accuracy)

@@ -1,0 +1,92 @@
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+
+import dagster as dg
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
+
+from vlm_data_assets.defs import instance as instances
+from vlm_data_assets.defs.launch import launch
+from vlm_data_assets.defs.session import Session
+from vlm_data_assets.documents import read_document
+from vlm_data_assets.photos.plan import Planned
+from vlm_data_assets.pipeline.prepare import check_apart, prepare
+from vlm_data_assets.pipeline.stages import STAGES, TRAINING_DATA, with_upstream
+from vlm_data_assets.reports.summary import print_summary
+from vlm_data_assets.settings import Settings
+from vlm_data_assets.store.folder import Store
+
+# Long enough to span a range of shards, whose stages differ in speed.
+SPEED_WINDOW_SECONDS = 3600
+
+console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def _progress() -> Progress:
+    columns = "{task.description:<16}", BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
+    return Progress(*columns, "left", transient=True, speed_estimate_period=SPEED_WINDOW_SECONDS)
+
+
+def run(
+    source: str | None,
+    out: str,
+    select: Sequence[str] | None = None,
+    config: Path | None = None,
+    sample: int | None = None,
+    prune: bool = False,
+) -> None:
+    store, settings = Store.at(out), read_document(config, Settings) if config else None
+    assets = with_upstream(
+        *(name for names in select or TRAINING_DATA for name in names.split(","))
+    )
+    check_apart(source, store)
+    with store.locked(console.print), instances.open_instance(store) as instance:
+        instances.fail_killed_runs(store, instance)
+        with _progress() as bar:
+            planned = prepare(
+                store, source, settings, prune, sample,
+                lambda rows, total: bar.track(rows, total, description="planning"),
+            )  # fmt: skip
+        with closing(Session(store)) as session:
+            instances.sync_partitions(session.state, instance)
+            instances.record_plan(instance, changed=bool(planned.added or planned.removed))
+            instances.record_unreported(session.state, instance)
+            try:
+                _make_missing(session, instance, planned, assets)
+            except BaseException:
+                with suppress(Exception):  # The first error is the one to report.
+                    session.publish()
+                raise
+            old = session.publish()
+            print_summary(console, session.state, old, planned.listed if sample else None)
+
+
+def _make_missing(
+    session: Session, instance: dg.DagsterInstance, planned: Planned, assets: Sequence[str]
+) -> None:
+    shards = session.state.shards
+    pilot = planned.sampled
+    chosen = [s for s, photos in shards.items() if pilot is None or pilot & set(photos.values())]
+    missing = session.state.missing(assets, chosen)
+    console.print(
+        f"{sum(map(len, shards.values()))} photos in {len(shards)} shards: "
+        f"{planned.added} new, {planned.removed} removed."
+    )
+    if not missing:
+        console.print("Nothing to do.")
+        return
+    lacking = Counter(asset for own in missing.values() for asset in own)
+    listed = ", ".join(f"{asset} ({lacking[asset]})" for asset in assets if asset in lacking)
+    console.print(f"Missing or stale, with the count of shards: {listed}.")
+    total = sum(STAGES[a].cost * len(shards[shard]) for shard, own in missing.items() for a in own)
+    with _progress() as bar:
+        task = bar.add_task("starting", total=total)
+        session.advance = lambda asset, photos: bar.update(
+            task, description=asset, advance=STAGES[asset].cost * photos
+        )
+        try:
+            launch(session, instance, missing)
+        except dg.DagsterExecutionInterruptedError as error:
+            raise KeyboardInterrupt from error

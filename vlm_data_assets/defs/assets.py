@@ -1,0 +1,93 @@
+"""One Dagster asset for the plan, and one for each row of the stage table."""
+
+import warnings
+from pathlib import Path
+
+import dagster as dg
+
+from vlm_data_assets.defs.instance import PLAN_VERSION, SHARDS, record_unreported, sync_partitions
+from vlm_data_assets.defs.session import Session, session_resource
+from vlm_data_assets.documents import read_document
+from vlm_data_assets.models.registry import chosen_models
+from vlm_data_assets.pipeline.prepare import check_apart, prepare
+from vlm_data_assets.pipeline.recipes import recipes
+from vlm_data_assets.pipeline.stages import PLAN, STAGES, TRAINING_DATA, Stage, with_upstream
+from vlm_data_assets.settings import Settings
+from vlm_data_assets.store.folder import Store
+
+SHARDS_PER_RUN = 16
+
+warnings.filterwarnings("ignore", ".*`backfill_policy`", dg.BetaWarning)
+
+
+class PlanConfig(dg.Config):
+    """A folder of photos to add, and a settings file to remember. Without them, it rescans."""
+
+    source: str | None = None
+    settings_file: str | None = None
+    prune: bool = False
+
+
+@dg.asset(
+    name=PLAN,
+    group_name="photos",
+    code_version=PLAN_VERSION,
+    required_resource_keys={"session"},
+    description="Finds the photos, settles copies, and gives each new photo a shard.",
+)
+def shard_plan(context: dg.AssetExecutionContext, config: PlanConfig) -> dg.MaterializeResult:
+    session: Session = context.resources.session
+    check_apart(config.source, session.store)
+    settings = read_document(Path(config.settings_file), Settings) if config.settings_file else None
+    planned = prepare(session.store, config.source, settings, config.prune)
+    sync_partitions(session.state, context.instance)
+    record_unreported(session.state, context.instance)
+    session.publish()
+    counts = {
+        "added": planned.added,
+        "removed": planned.removed,
+        "shards": len(session.state.shards),
+    }
+    return dg.MaterializeResult(metadata=counts, data_version=dg.DataVersion(PLAN_VERSION))
+
+
+def _shard_asset(stage: Stage, recipe: str, publishes: bool) -> dg.AssetsDefinition:
+    @dg.asset(
+        name=stage.name,
+        group_name=stage.group,
+        description=stage.description,
+        deps=stage.inputs or [PLAN],
+        partitions_def=SHARDS,
+        backfill_policy=dg.BackfillPolicy.multi_run(SHARDS_PER_RUN),
+        code_version=recipe,
+        required_resource_keys={"session"},
+    )
+    def asset(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
+        session: Session = context.resources.session
+        shards = [shard for shard in context.partition_keys if shard in session.state.shards]
+        for made in session.materialize(stage.name, shards, context.run.run_id):
+            figures = {key: made[key] for key in ("photos", "seconds", "file")}
+            figures["dagster/partition_row_count"] = made["rows"]
+            context.add_asset_metadata(figures, partition_key=made["shard"])
+        selected = {key.path[0] for key in context.job_def.asset_layer.executable_asset_keys}
+        if publishes and stage.name == with_upstream(*selected)[-1]:
+            session.publish()  # Here, since an error in the resource's teardown fails no run.
+        return dg.MaterializeResult(
+            data_version=dg.DataVersion(session.state.recipes[stage.name].hash)
+        )
+
+    return asset
+
+
+def definitions(store: Store, shared: Session | None = None) -> dg.Definitions:
+    settings = store.settings()
+    made = recipes(settings, chosen_models(settings, store.revisions()))
+    assets = [
+        _shard_asset(s, made[name].hash, publishes=shared is None) for name, s in STAGES.items()
+    ]
+    return dg.Definitions(
+        assets=[shard_plan, *assets],
+        jobs=[dg.define_asset_job("training_data", list(with_upstream(*TRAINING_DATA)))],
+        resources={"session": session_resource(store, shared)},
+        executor=dg.in_process_executor,
+    )

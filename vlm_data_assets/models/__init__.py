@@ -1,0 +1,1 @@
+"""One small interface per role, one adapter per model family, and the runtimes under them."""

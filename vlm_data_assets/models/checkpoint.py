@@ -1,0 +1,59 @@
+"""A model's files: a pinned revision on the Hugging Face Hub, or a local folder."""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from vlm_data_assets.errors import RunError
+from vlm_data_assets.files import cache_folder, digest, file_digest, write_text
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    name: str
+    revision: str
+
+    def file(self, name: str) -> Path:
+        if Path(self.name).is_dir():
+            return Path(self.name, name)
+        from huggingface_hub import hf_hub_download
+
+        return Path(hf_hub_download(self.name, name, revision=self.revision))
+
+    def config(self, name: str = "config.json") -> dict[str, Any]:
+        return dict(json.loads(self.file(name).read_bytes()))
+
+    def pretrained(self, loader: Any, **options: Any) -> Any:
+        """Loads this checkpoint through a transformers class."""
+        import transformers
+
+        transformers.logging.disable_progress_bar()
+        return loader.from_pretrained(self.name, revision=self.revision, **options)
+
+
+@cache
+def _latest_commit(name: str) -> str:
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return Path(hf_hub_download(name, "config.json")).parent.name
+    except Exception as error:
+        raise RunError(f"Model {name} is no folder, and cannot be downloaded: {error}") from error
+
+
+def _remembered_digest(path: Path) -> str:
+    status = path.stat()
+    memo = cache_folder() / "digests" / digest(str(path), status.st_size, status.st_mtime_ns)
+    if not memo.exists():
+        write_text(memo, file_digest(path))
+    return memo.read_text()
+
+
+def pinned_revision(name: str, known: str | None) -> str:
+    """A folder's revision is a hash of its files; a hub model stays at the commit first seen."""
+    if Path(name).is_dir():
+        files = sorted(path for path in Path(name).iterdir() if path.is_file())
+        return digest([(path.name, _remembered_digest(path)) for path in files])
+    return known or _latest_commit(name)

@@ -1,0 +1,10 @@
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import Image
+
+
+def stretched(photos: Sequence[np.ndarray], width: int, height: int) -> np.ndarray:
+    """One (photos, height, width, 3) batch."""
+    bilinear = Image.Resampling.BILINEAR
+    return np.stack([Image.fromarray(photo).resize((width, height), bilinear) for photo in photos])

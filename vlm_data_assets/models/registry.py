@@ -1,0 +1,103 @@
+"""Chooses the adapter for each role's model, and loads it once, when it is first asked for."""
+
+import threading
+from importlib import import_module
+from typing import Any, cast
+
+from vlm_data_assets.errors import RunError
+from vlm_data_assets.models.checkpoint import Checkpoint, pinned_revision
+from vlm_data_assets.models.roles import Captioner, DepthEstimator, Detector, Embedder, Segmenter
+from vlm_data_assets.models.runtime import Runtime, open_runtime
+from vlm_data_assets.settings import ROLES, ModelChoice, Settings
+
+ANY = "*"
+# By role and by the model_type in a checkpoint's config.json.
+ADAPTERS = {
+    "detector": {
+        "detr": "detr.Detr",
+        "grounding-dino": "grounding_dino.GroundingDino",
+        "mm-grounding-dino": "grounding_dino.GroundingDino",
+    },
+    "segmenter": {"sam2": "sam2.Sam2", "sam2_video": "sam2.Sam2"},
+    "embedder": {"siglip": "siglip.Siglip"},
+    "depth": {
+        "zoedepth": "zoedepth.ZoeDepth",
+        "depth_anything": "metric_depth.MetricDepth",
+        "depth_pro": "metric_depth.MetricDepth",
+    },
+    "captioner": {ANY: "image_text.ImageText"},
+}
+
+
+def chosen_models(settings: Settings, revisions: dict[str, str]) -> dict[str, ModelChoice]:
+    """The model of each role that has one, at the revision that the store has pinned."""
+    return {
+        role: choice.model_copy(update={"revision": choice.revision or revisions.get(choice.name)})
+        for role in ROLES
+        if (choice := settings.model_for(role))
+    }
+
+
+def pin_revisions(settings: Settings, known: dict[str, str]) -> dict[str, str]:
+    choices = chosen_models(settings, known).values()
+    return known | {
+        choice.name: pinned_revision(choice.name, choice.revision) for choice in choices
+    }
+
+
+class Models:
+    def __init__(
+        self, choices: dict[str, ModelChoice], settings: Settings, device: str, threads: int = 0
+    ) -> None:
+        self._choices = choices
+        self._runtime = device, settings.compute.precision, settings.compute.runtime, threads
+        self._loaded: dict[str, Any] = {}
+        self._loading = threading.RLock()
+        self.device = device
+
+    @property
+    def runtime(self) -> Runtime:
+        return cast(Runtime, self._once("runtime"))
+
+    @property
+    def detector(self) -> Detector:
+        return cast(Detector, self._once("detector"))
+
+    @property
+    def segmenter(self) -> Segmenter:
+        return cast(Segmenter, self._once("segmenter"))
+
+    @property
+    def embedder(self) -> Embedder:
+        return cast(Embedder, self._once("embedder"))
+
+    @property
+    def depth(self) -> DepthEstimator:
+        return cast(DepthEstimator, self._once("depth"))
+
+    @property
+    def captioner(self) -> Captioner | None:
+        return cast(Captioner, self._once("captioner")) if "captioner" in self._choices else None
+
+    def _once(self, role: str) -> Any:
+        with self._loading:
+            if role not in self._loaded:
+                self._loaded[role] = (
+                    open_runtime(*self._runtime) if role == "runtime" else self._load(role)
+                )
+            return self._loaded[role]
+
+    def _load(self, role: str) -> Any:
+        choice, adapters = self._choices[role], ADAPTERS[role]
+        checkpoint = Checkpoint(choice.name, choice.revision or "main")
+        try:
+            family = checkpoint.config()["model_type"]
+            if not (adapter := adapters.get(family) or adapters.get(ANY)):
+                raise ValueError(f"it is a {family} model, not one of {', '.join(adapters)}")
+            module, name = adapter.split(".")
+            adapter_class = getattr(import_module(f"vlm_data_assets.models.{module}"), name)
+            return adapter_class(checkpoint, self.runtime, choice.side)
+        except RunError:
+            raise
+        except Exception as error:
+            raise RunError(f"The {role} model {choice.name} will not load: {error}") from error

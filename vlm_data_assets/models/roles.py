@@ -1,0 +1,81 @@
+"""What the product asks of a model. Photos are (height, width, 3) bytes; boxes are x0, y0, x1, y1."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+CONTRASTIVE_SCALE = 110  # Near the scale that SigLIP and CLIP learn.
+
+
+@dataclass(frozen=True)
+class Detection:
+    label: str
+    score: float
+    box: tuple[float, float, float, float]  # shares of the photo's width and height
+
+
+class Detector(Protocol):
+    def known_labels(self, wanted: Sequence[str]) -> set[str]:
+        """Those of `wanted` that this detector can find."""
+
+    def detect(self, photos: Sequence[np.ndarray], wanted: Sequence[str]) -> list[list[Detection]]:
+        """Every candidate, the unsure ones too."""
+
+
+class Embedder(Protocol):
+    def embed_photos(self, photos: Sequence[np.ndarray]) -> np.ndarray:
+        """Unit vectors, one row each."""
+
+    def embed_crops(self, crops: Sequence[np.ndarray]) -> np.ndarray: ...
+
+    def embed_texts(self, texts: Sequence[str]) -> np.ndarray: ...
+
+
+@dataclass(frozen=True)
+class Masks:
+    logits: np.ndarray  # (masks, rows, columns), stretched over the photo; above 0 is inside
+    quality: np.ndarray  # (masks,), the model's own estimate from 0 to 1
+
+
+class EncodedPhoto(Protocol):
+    def in_boxes(self, boxes: np.ndarray) -> Masks:
+        """One mask for each box, given as shares of the photo's sides."""
+
+    def at_points(self, points: np.ndarray) -> Masks:
+        """Several nested masks for each point."""
+
+
+class Segmenter(Protocol):
+    def encode(self, photos: Sequence[np.ndarray]) -> list[EncodedPhoto]: ...
+
+
+@dataclass(frozen=True)
+class Depth:
+    metres: np.ndarray  # (rows, columns) along the camera's axis, stretched over the photo
+    # The focal length, in photo heights, at which these depths give things their true size.
+    focal: float | None = None
+    focal_is_estimate: bool = False  # False: it is only the camera that the model was trained on.
+
+
+class DepthEstimator(Protocol):
+    def estimate(self, photos: Sequence[np.ndarray], outdoors: Sequence[bool]) -> list[Depth]: ...
+
+
+class Captioner(Protocol):
+    def describe(self, crop: np.ndarray, label: str, words: int) -> str: ...
+
+
+def shares_of(image: np.ndarray, texts: np.ndarray) -> np.ndarray:
+    """How an embedder divides its belief among `texts`; the shares add up to 1."""
+    logits = CONTRASTIVE_SCALE * (texts @ image).astype(np.float64)
+    weights = np.exp(logits - logits.max())
+    return np.asarray(weights / weights.sum())
+
+
+def corners_of(boxes: np.ndarray) -> list[tuple[float, float, float, float]]:
+    """Rows of centre and size, as detectors give them, to corners inside the photo."""
+    centres, sizes = boxes[:, :2], boxes[:, 2:]
+    corners = np.hstack([centres - sizes / 2, centres + sizes / 2]).clip(0, 1)
+    return [tuple(box) for box in corners.tolist()]

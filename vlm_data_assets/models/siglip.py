@@ -1,0 +1,61 @@
+"""SigLIP: photos, crops and phrases in one space."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from vlm_data_assets.files import cache_folder, digest, replacing
+from vlm_data_assets.models.checkpoint import Checkpoint
+from vlm_data_assets.models.pixels import stretched
+from vlm_data_assets.models.runtime import Graph, Runtime
+
+TEXT_TOKENS = 64
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+class Siglip:
+    def __init__(self, checkpoint: Checkpoint, runtime: Runtime, side: int) -> None:
+        self._checkpoint = checkpoint
+        self._precision = runtime.precision
+        self._photo_side = checkpoint.config("preprocessor_config.json")["size"]["height"]
+        self._crop_side = side
+        self._towers = {
+            size: runtime.network(Graph(checkpoint, "siglip.image", (size,)))
+            for size in (self._photo_side, side)
+        }
+        self._text = runtime.network(Graph(checkpoint, "siglip.text"))
+        self._texts: dict[tuple[str, ...], np.ndarray] = {}
+
+    def embed_photos(self, photos: Sequence[np.ndarray]) -> np.ndarray:
+        return self._embed(photos, self._photo_side)
+
+    def embed_crops(self, crops: Sequence[np.ndarray]) -> np.ndarray:
+        return self._embed(crops, self._crop_side)
+
+    def embed_texts(self, texts: Sequence[str]) -> np.ndarray:
+        if (key := tuple(texts)) not in self._texts:
+            name = digest(repr(self._checkpoint), self._precision, key)
+            path = cache_folder() / "phrases" / f"{name}.npy"
+            if not path.exists():
+                encoded = self._tokenizer.encode_batch([text.lower() for text in texts])
+                vectors = _unit(self._text(np.array([one.ids for one in encoded]))[0])
+                with replacing(path) as partial, partial.open("wb") as file:
+                    np.save(file, vectors)
+            self._texts[key] = np.load(path)
+        return self._texts[key]
+
+    def _embed(self, images: Sequence[np.ndarray], side: int) -> np.ndarray:
+        return _unit(self._towers[side](stretched(images, side, side))[0])
+
+    @cached_property
+    def _tokenizer(self) -> Tokenizer:
+        tokenizer = Tokenizer.from_file(str(self._checkpoint.file("tokenizer.json")))
+        padding = self._checkpoint.config("tokenizer_config.json")["pad_token"]
+        tokenizer.enable_padding(length=TEXT_TOKENS, pad_id=tokenizer.token_to_id(padding))
+        tokenizer.enable_truncation(TEXT_TOKENS)
+        return tokenizer

@@ -1,0 +1,1 @@
+"""Finding, decoding and planning photos, and what the user knows about them."""

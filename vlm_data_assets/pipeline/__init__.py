@@ -1,0 +1,1 @@
+"""Makes shard files and keeps the catalog in step. It knows nothing of Dagster."""

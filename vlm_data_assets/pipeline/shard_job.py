@@ -1,0 +1,129 @@
+"""Makes one asset's file for one shard. A job is plain data, so any process can run it."""
+
+import json
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import pyarrow as pa
+from threadpoolctl import threadpool_limits
+
+from vlm_data_assets.models.registry import Models
+from vlm_data_assets.models.runtime import LANES
+from vlm_data_assets.photos.given import Given
+from vlm_data_assets.photos.record import Photo
+from vlm_data_assets.pipeline.recipes import Recipe
+from vlm_data_assets.settings import Settings
+from vlm_data_assets.store.folder import Store
+from vlm_data_assets.store.schemas import FORMAT_VERSION, SCHEMAS, Row
+from vlm_data_assets.store.shards import ShardFile, read_footer, read_rows, write_table
+
+CPU_BATCH, GPU_BATCH = 2, 16
+
+
+@dataclass(frozen=True)
+class ShardJob:
+    store: Store
+    settings: Settings
+    file: ShardFile
+    recipe: Recipe
+    inputs: tuple[ShardFile, ...]
+    sources: dict[str, str]  # by image id
+    keys: dict[str, str]  # by image id: a digest of what the user gives about the photo
+    earlier: ShardFile | None  # made by the same recipe, from other photos or side files
+    run_id: str
+
+
+def _by_photo(rows: Iterable[Row]) -> dict[str, list[Row]]:
+    grouped = defaultdict(list)
+    for row in rows:
+        grouped[row["image_id"]].append(row)
+    return grouped
+
+
+def _reusable(job: ShardJob) -> tuple[set[str], list[Row], list[Row]]:
+    """The photos that an earlier file has already settled, with their rows and drops."""
+    if job.earlier is None:
+        return set(), [], []
+    path = job.store.path(job.earlier)
+    same = {image_id for image_id, _ in job.keys.items() & read_footer(path, "keys").items()}
+    rows, drops = (
+        [row for row in found if row["image_id"] in same]
+        for found in (read_rows(path), read_footer(path, "drops"))
+    )
+    return same, rows, drops
+
+
+def run_job(job: ShardJob, models: Models, advance: Callable[[int], object] = bool) -> Row:
+    """Writes the file and returns its lineage. `advance` is told of the photos as they are done."""
+    from vlm_data_assets.pipeline.work import Work  # Slow to import, and not needed to plan.
+
+    started, file, settings = time.perf_counter(), job.file, job.settings
+    work = getattr(Work(settings, models), file.asset)
+    inputs = {one.asset: _by_photo(read_rows(job.store.path(one))) for one in job.inputs}
+    reused, rows, drops = _reusable(job)
+    reached = next(iter(inputs.values()), job.sources)
+    todo = [image_id for image_id in job.sources if image_id in reached and image_id not in reused]
+    advance(len(job.sources) - len(todo))
+
+    def run_batch(image_ids: list[str]) -> tuple[list[Row], list[Row]]:
+        photos = [
+            Photo(
+                image_id,
+                Given.about(job.sources[image_id], settings.cameras, settings.objects.annotations),
+                {asset: grouped.get(image_id, []) for asset, grouped in inputs.items()},
+            )
+            for image_id in image_ids
+        ]
+        work(photos)
+        advance(len(photos))
+        made, lost = [], []
+        for photo in photos:
+            own = {"shard": file.shard, "image_id": photo.image_id}
+            made += [row | own for row in photo.rows]
+            lost += [
+                own
+                | {"asset": file.asset, "unit": unit, "reason": why, "detail": detail, "count": n}
+                for (unit, why, detail), n in photo.drops.items()
+            ]
+        return made, lost
+
+    size = CPU_BATCH if models.device == "cpu" else GPU_BATCH
+    batches = [todo[start : start + size] for start in range(0, len(todo), size)]
+    # While one lane runs a model, the other decodes and measures. Wording is pure Python: one lane.
+    lanes = ThreadPoolExecutor(1 if file.asset == "qa_pairs" else LANES)
+    try:
+        with threadpool_limits(1, "blas"):
+            for made, lost in lanes.map(run_batch, batches):
+                rows += made
+                drops += lost
+    finally:
+        lanes.shutdown(cancel_futures=True)
+
+    rows.sort(key=lambda row: row["image_id"])
+    table = pa.Table.from_pylist(rows, SCHEMAS[file.asset])
+    runtime = models.runtime if job.recipe.models and todo else None
+    before = read_footer(job.store.path(job.earlier), "lineage") if job.earlier and reused else {}
+    lineage = {
+        "asset": file.asset,
+        "shard": file.shard,
+        "file": file.name,
+        "run_id": job.run_id,
+        "made_at": datetime.now(UTC).isoformat(),
+        "code_version": file.recipe,
+        "inputs": [one.name for one in job.inputs],
+        "settings": json.dumps(job.recipe.settings),
+        "models": json.dumps(job.recipe.models),
+        "runtime": f"{runtime.name} on {runtime.device}" if runtime else before.get("runtime"),
+        "precision": runtime.precision if runtime else before.get("precision"),
+        "photos": len(job.sources),
+        "photos_reused": len(reused),
+        "rows": len(rows),
+        "seconds": time.perf_counter() - started,
+        "format_version": FORMAT_VERSION,
+    }
+    write_table(job.store.path(file), table, lineage=lineage, drops=drops, keys=job.keys)
+    return lineage

@@ -1,0 +1,1 @@
+"""What people read: the summary, the report page and the audit."""

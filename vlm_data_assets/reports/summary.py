@@ -1,0 +1,52 @@
+"""What the terminal shows when a run ends."""
+
+import shlex
+from collections import defaultdict
+
+from rich.console import Console
+from rich.filesize import decimal
+from rich.padding import Padding
+
+from vlm_data_assets.pipeline.state import State
+from vlm_data_assets.reports.figures import figures
+from vlm_data_assets.store.catalog import query
+
+
+def _projection(state: State, listed: int, examined: int, rows: int) -> str:
+    (cost,) = query(state.store, "select sum(seconds) as seconds from lineage")
+    size = sum(state.store.path(file).stat().st_size for file in state.store.shard_files())
+    factor = listed / examined
+    return (
+        f"Projected for all {listed:,} files: {(cost['seconds'] or 0) * factor / 3600:,.2f} worker hours, "
+        f"{decimal(round(size * factor))} and {round(rows * factor):,} rows. "
+        "The full run reuses this pilot."
+    )
+
+
+def print_summary(console: Console, state: State, old: set[str], pilot_of: int | None) -> None:
+    found, store = figures(state), state.store
+    console.print(
+        f"\nOf {found.files:,} files, {found.scenes:,} photos were kept as scenes, "
+        f"and {found.asked:,} have questions."
+    )
+    if drops := [drop for drop in found.drops if drop["unit"] == "photo"]:
+        console.print("Photos dropped:")
+        for drop in drops:
+            console.print(f"{drop['count']:>8,}  {drop['reason']}")
+    if found.rows:
+        console.print(f"Rows: {found.rows:,}")
+        families = defaultdict(list)
+        for name, count in found.types.items():
+            own, family = name.rsplit("_", 1)
+            families[family].append(f"{own}\N{NO-BREAK SPACE}{count:,}")
+        for family, counts in sorted(families.items()):
+            console.print(Padding.indent(f"{family}: {', '.join(counts)}", 2), soft_wrap=False)
+    if old:
+        console.print(
+            f"The catalog shows earlier results for {', '.join(sorted(old))}. Run without --select to finish."
+        )
+    if pilot_of:
+        console.print(_projection(state, pilot_of, found.files, found.rows))
+    console.print(found.accuracy)
+    console.print(f"\nReport:  {store.report}\nTables:  {store.catalog}")
+    console.print(f"Dagster: vlm-data ui --out {shlex.quote(str(store.root))}")

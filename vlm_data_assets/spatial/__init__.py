@@ -1,0 +1,1 @@
+"""SpatialVLM: objects, their geometry, and questions about them."""

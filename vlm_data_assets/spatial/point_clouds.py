@@ -1,0 +1,67 @@
+"""point_clouds: each object's visible points in the camera's frame, and its hidden sides."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from vlm_data_assets.geometry import clouds, masks
+from vlm_data_assets.geometry.camera import Camera
+from vlm_data_assets.photos.record import Photo
+from vlm_data_assets.spatial.depth_maps import metres_of
+from vlm_data_assets.store.schemas import Row
+
+MODEL_BLUR_CELLS, SENSOR_BLUR_CELLS = 2.0, 3.0
+OCCLUDER_SCORE = 0.5
+
+
+@dataclass(frozen=True)
+class Lifted:
+    points: np.ndarray
+    cut_sides: set[str]
+
+
+def camera_of(scene: Row, photo: Photo) -> Camera:
+    return Camera(*photo.size, *scene["intrinsics"], distortion=tuple(scene["distortion"]))  # type: ignore[misc]
+
+
+def points_of(cloud: Row) -> np.ndarray:
+    return np.frombuffer(cloud["points"], "<f4").reshape(-1, 3).astype(float)
+
+
+def lift_objects(
+    photo: Photo, wanted: list[int], camera: Camera, scale: float
+) -> dict[int, Lifted]:
+    """Leaves out an object that has too few depth readings."""
+    depth_map, regions = photo.one("depth_maps"), photo.by("regions", "region_id")
+    depth, shape = scale * metres_of(depth_map), photo.working_shape
+    cells = SENSOR_BLUR_CELLS if depth_map["from_sensor"] else MODEL_BLUR_CELLS
+    blur = cells * np.sqrt(np.prod(shape) / depth.size)
+    things = np.zeros(shape, bool, order="F")
+    for region in regions.values() if wanted else ():
+        if (region["detector_score"] or 1) >= OCCLUDER_SCORE or region["guesses"]:
+            things |= masks.decode(region["working_mask"], shape)
+    lifted = {}
+    for object_id in wanted:
+        mask = masks.decode(regions[object_id]["working_mask"], shape)
+        if (points := clouds.lift(mask, depth, camera, blur)) is not None:
+            cut = clouds.hidden_sides(mask, things & ~mask, depth, blur)
+            cut |= clouds.sides_at_frame(masks.box_of(mask))
+            cut |= clouds.sides_at_frame(np.array(regions[object_id]["box"]) / (photo.size * 2))
+            lifted[object_id] = Lifted(points, cut)
+    return lifted
+
+
+def make_clouds(photo: Photo) -> None:
+    scene, wanted = photo.one("scenes"), list(photo.by("captions"))
+    lifted = lift_objects(photo, wanted, camera_of(scene, photo), scene["scale"])
+    if missing := len(wanted) - len(lifted):
+        photo.drop("object", "too few depth readings", count=missing)
+    rows = (
+        {
+            "object_id": object_id,
+            "points": one.points.astype("<f4").tobytes(),
+            "cut_sides": sorted(one.cut_sides),
+        }
+        for object_id, one in lifted.items()
+    )
+    photo.keep(rows, "no object has depth")

@@ -1,0 +1,1 @@
+"""DIR on disk: shard files, the plan, and the catalog over them."""
