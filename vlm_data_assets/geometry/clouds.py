@@ -64,6 +64,12 @@ def sides_at_frame(box: np.ndarray) -> set[str]:
     return {side for side, gap in zip(SIDES, gaps, strict=True) if gap < FRAME_MARGIN}
 
 
+def sides_exceeded(box: np.ndarray, other: list[float]) -> set[str]:
+    """The sides on which `other` reaches well beyond `box`."""
+    beyond = (other - box) * (-1, -1, 1, 1) / np.tile(box[2:] - box[:2], 2)
+    return {side for side, share in zip(SIDES, beyond, strict=True) if share > 0.1}
+
+
 def hidden_sides(mask: np.ndarray, others: np.ndarray, depth: np.ndarray, blur: float) -> set[str]:
     """The sides on which something nearer meets the object's outermost part."""
     window = window_of(mask)

@@ -51,6 +51,12 @@ def decode(counts: str, shape: tuple[int, int]) -> np.ndarray:
     return np.asarray(rle.decode({"size": list(shape), "counts": counts}).view(bool))
 
 
+def shared_share(a: str, b: str, shape: tuple[int, int]) -> float:
+    """How much of the smaller of two encoded masks lies in the other."""
+    pair = [{"size": list(shape), "counts": counts} for counts in (a, b)]
+    return float(rle.area(rle.merge(pair, intersect=True)) / max(rle.area(pair).min(), 1))
+
+
 def from_coco(segmentation: Any, shape: tuple[int, int]) -> str:
     """The counts string of COCO polygons or run lengths."""
     if isinstance(segmentation, list):

@@ -35,16 +35,21 @@ class Embedder(Protocol):
 
 @dataclass(frozen=True)
 class Masks:
-    logits: np.ndarray  # (masks, rows, columns), stretched over the photo; above 0 is inside
-    quality: np.ndarray  # (masks,), the model's own estimate from 0 to 1
+    """A few readings of each prompt, such as a part and its whole."""
+
+    logits: np.ndarray  # (prompts, readings, rows, columns) over the photo; above 0 is inside
+    quality: np.ndarray  # (prompts, readings), the model's own estimate from 0 to 1
 
 
 class EncodedPhoto(Protocol):
-    def in_boxes(self, boxes: np.ndarray) -> Masks:
-        """One mask for each box, given as shares of the photo's sides."""
+    """Boxes and points are shares of the photo's sides."""
 
-    def at_points(self, points: np.ndarray) -> Masks:
-        """Several nested masks for each point."""
+    @property
+    def mask_shape(self) -> tuple[int, ...]: ...
+
+    def in_boxes(self, boxes: np.ndarray) -> Masks: ...
+
+    def at_points(self, points: np.ndarray) -> Masks: ...
 
 
 class Segmenter(Protocol):

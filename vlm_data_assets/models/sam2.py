@@ -8,7 +8,7 @@ import numpy as np
 from vlm_data_assets.models.checkpoint import Checkpoint
 from vlm_data_assets.models.pixels import stretched
 from vlm_data_assets.models.roles import EncodedPhoto, Masks
-from vlm_data_assets.models.runtime import Graph, Network, Runtime
+from vlm_data_assets.models.runtime import Graph, Runtime
 
 INSIDE, BOX_CORNERS = [1], [2, 3]
 
@@ -18,8 +18,7 @@ class Sam2:
         self._side = side
         self._image = runtime.network(Graph(checkpoint, "sam2.image", (side,)))
         self.prompts = runtime.network(Graph(checkpoint, "sam2.prompts", exact=True))
-        self.one_mask = runtime.network(Graph(checkpoint, "sam2.masks", (side, 1)))
-        self.three_masks = runtime.network(Graph(checkpoint, "sam2.masks", (side, 3)))
+        self.masks = runtime.network(Graph(checkpoint, "sam2.masks", (side,)))
 
     def encode(self, photos: Sequence[np.ndarray]) -> list[EncodedPhoto]:
         levels = self._image(stretched(photos, self._side, self._side))
@@ -31,13 +30,16 @@ class _Encoded:
     model: Sam2
     features: list[np.ndarray]
 
+    @property
+    def mask_shape(self) -> tuple[int, ...]:
+        return self.features[0].shape[2:]
+
     def in_boxes(self, boxes: np.ndarray) -> Masks:
-        return self._decode(self.model.one_mask, boxes.reshape(-1, 2, 2), BOX_CORNERS)
+        return self._decode(boxes.reshape(-1, 2, 2), BOX_CORNERS)
 
     def at_points(self, points: np.ndarray) -> Masks:
-        return self._decode(self.model.three_masks, points.reshape(-1, 1, 2), INSIDE)
+        return self._decode(points.reshape(-1, 1, 2), INSIDE)
 
-    def _decode(self, decoder: Network, points: np.ndarray, kinds: list[int]) -> Masks:
+    def _decode(self, points: np.ndarray, kinds: list[int]) -> Masks:
         prompts = self.model.prompts(points.astype(np.float32), np.array([kinds]))
-        logits, quality = decoder(*self.features, *prompts)
-        return Masks(logits.reshape(-1, *logits.shape[2:]), quality.ravel())
+        return Masks(*self.model.masks(*self.features, *prompts))

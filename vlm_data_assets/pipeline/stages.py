@@ -92,7 +92,7 @@ _STAGES = (
         "point_clouds",
         "spatial_vlm",
         "Each captioned object's cleaned points in metres, and the sides on which it is cut off.",
-        ("scenes", "captions", "depth_maps", "regions", "source_images"),
+        ("scenes", "captions", "objects", "depth_maps", "regions", "source_images"),
     ),
     Stage(
         "measurements",

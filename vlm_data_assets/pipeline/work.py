@@ -71,7 +71,7 @@ class Work:
         each(photos, partial(make_scene, names=self.names))
 
     def point_clouds(self, photos: Batch) -> None:
-        each(photos, make_clouds)
+        each(photos, partial(make_clouds, names=self.names))
 
     def measurements(self, photos: Batch) -> None:
         each(photos, measure_scene)

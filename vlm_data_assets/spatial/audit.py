@@ -23,7 +23,7 @@ def _true_values(truth: Photo, facts: list[Row], names: Vocabulary) -> Iterator[
     make_scene(truth, names)
     (scene,) = truth.rows
     wanted = sorted({i for fact in facts for i in fact["object_ids"]})
-    if not (lifted := lift_objects(truth, wanted, camera_of(scene, truth), 1.0)):
+    if not (lifted := lift_objects(truth, wanted, camera_of(scene, truth), 1.0, names)):
         return
     bodies = bodies_of(truth, scene, {i: one.points for i, one in lifted.items()})
     for fact in facts:

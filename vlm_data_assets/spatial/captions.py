@@ -10,15 +10,16 @@ from vlm_data_assets.geometry import masks
 from vlm_data_assets.models.roles import Captioner, Embedder, shares_of
 from vlm_data_assets.photos.record import Photo
 from vlm_data_assets.spatial.colours import COLOURS, CONFUSED
-from vlm_data_assets.spatial.naming import share_for
+from vlm_data_assets.spatial.naming import is_piece_of, share_for
+from vlm_data_assets.spatial.places import Caption, Rivals, placed
 from vlm_data_assets.spatial.regions import crop_of
 from vlm_data_assets.spatial.vocabulary import Vocabulary
 from vlm_data_assets.store.schemas import Row
 
-RIVAL_SCORE, RIVAL_SHARE = 0.25, 0.25
+RIVAL_SCORE, RIVAL_SHARE = 0.4, 0.4
+SAME_THING = 0.6
 COLOUR_PIXELS, COLOUR_BELIEF, RIVAL_COLOUR_PIXELS = 0.45, 0.5, 0.25
 NEEDLESS_COLOUR = 0.7  # The chance that an object with no rival still gets its colour.
-NEARER_BY = 1.3
 MAX_WORDS = 6
 DESCRIPTION_LEAD = 0.03
 # A description with one of these could answer a question, or is no noun phrase.
@@ -29,26 +30,22 @@ TELLING = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Caption:
-    text: str
-    method: str
-    reveals: tuple[str, ...] = ()  # measures whose answer it would give away
-
-
-def rivals_of(own: Row, label: str, regions: list[Row], names: Vocabulary) -> list[Row]:
+def rivals_of(own: Row, label: str, photo: Photo, names: Vocabulary) -> list[Row]:
     """Every other region that a reader might take for a `label`."""
     family = names.family(label)
 
     def is_rival(other: Row) -> bool:
-        if other["detector_label"] in family and other["detector_score"] >= RIVAL_SCORE:
-            # An unsure box that mostly covers the object is a second look at it.
-            return bool(
-                other["detector_score"] >= 0.9 or masks.box_iou(own["box"], other["box"]) < 0.5
-            )
-        return share_for(other, family) >= RIVAL_SHARE
+        score = other["detector_score"] or 0.0
+        detected = other["detector_label"] in family and score >= RIVAL_SCORE
+        if other is own or not (detected or share_for(other, family) >= RIVAL_SHARE):
+            return False
+        if is_piece_of(own, other, label, names):
+            return False
+        # A part of the object, or a second box around it, is no other object.
+        pair = own["working_mask"], other["working_mask"]
+        return masks.shared_share(*pair, photo.working_shape) < SAME_THING
 
-    return [other for other in regions if other is not own and is_rival(other)]
+    return list(filter(is_rival, photo["regions"]))
 
 
 def _vector(region: Row) -> np.ndarray:
@@ -76,45 +73,6 @@ def _might_be(colour: str, region: Row) -> bool:
     shares = dict(zip(COLOURS, region["colour_shares"], strict=True))
     near = shares[colour] + 0.4 * sum(shares[other] for other in CONFUSED[colour])
     return bool(near >= RIVAL_COLOUR_PIXELS)
-
-
-def _side(own: Row, rivals: list[Row], axis: int) -> int:
-    """-1 or 1 where the object lies clearly before or after all its rivals along an axis."""
-    low, high = own["box"][axis::2]
-    spans = [rival["box"][axis::2] for rival in rivals]
-    for way in (-1, 1):
-        if all(
-            way * (low + high - start - end) > 0.6 * (high - low + end - start)
-            for start, end in spans
-        ):
-            return way
-    return 0
-
-
-def _is_nearest(own: Row, rivals: list[Row]) -> bool:
-    """Of like things on the ground, the nearest is both the tallest in view and the lowest."""
-    _, top, _, bottom = own["box"]
-    return all(
-        bottom - top > NEARER_BY * (end - start) and bottom > end + 0.1 * (bottom - top)
-        for _, start, _, end in (rival["box"] for rival in rivals)
-    )
-
-
-def placed(
-    phrase: str, own: Row, rivals: list[Row], stands: bool, all_seen: bool
-) -> Caption | None:
-    """Tells look-alikes apart by place. Among many, only where none can have been missed."""
-    side = {-1: "left", 1: "right"}.get(_side(own, rivals, 0))
-    if side and len(rivals) == 1:
-        return Caption(f"the {phrase} on the {side}", "place", ("lateral",))
-    if stands and _is_nearest(own, rivals):
-        return Caption(f"the nearest {phrase}", "place", ("range",))
-    if side and all_seen:
-        return Caption(f"the {side}most {phrase}", "place", ("lateral",))
-    if not stands and len(rivals) == 1 and (way := _side(own, rivals, 1)):
-        word = "upper" if way < 0 else "lower"
-        return Caption(f"the {word} {phrase}", "place", ("level", "range"))
-    return None
 
 
 def described(
@@ -148,7 +106,7 @@ class Writer:
         rng = random.Random(photo.seed(self.seed, found["object_id"]))
         own, label = photo.by("regions", "region_id")[found["object_id"]], found["label"]
         kind, noun = self.names.kind(label), self.names.said(label)
-        rivals = rivals_of(own, label, photo["regions"], self.names)
+        rivals = rivals_of(own, label, photo, self.names)
         colour = None
         if (noun == "person" or not kind.plain) and (rivals or rng.random() < NEEDLESS_COLOUR):
             colour = confirmed_colour(own, noun, self.embedder)
@@ -161,10 +119,15 @@ class Writer:
             reply = self.captioner.describe(crop, noun, rng.randint(2, MAX_WORDS))
             if caption := described(reply, noun, own, rivals, self.embedder):
                 return caption
-        stands, all_seen = kind.height is not None, found["named_by"] != "embedder"
-        return placed(noun, own, rivals, stands, all_seen) or (
-            placed(phrase, own, alike, stands, False) if colour and noun != "person" else None
-        )
+        stands, all_seen = self.names.stands(label), found["named_by"] != "embedder"
+        named = {one["object_id"] for one in photo["objects"] if one["label"] == label}
+        options = [(noun, rivals), *([(phrase, alike)] if colour and noun != "person" else [])]
+        for words, others in options:
+            box, *boxes = (np.array(one["box"]) / (photo.size * 2) for one in (own, *others))
+            sure = np.array([one["region_id"] in named and words == noun for one in others])
+            if caption := placed(words, box, Rivals(np.array(boxes), sure, stands, all_seen)):
+                return caption
+        return None
 
     def write(self, photo: Photo) -> None:
         captions = [(found, self.caption(photo, found)) for found in photo["objects"]]

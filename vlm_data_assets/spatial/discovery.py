@@ -1,61 +1,93 @@
-"""Finds things that the detector has no name for, by prompting where no mask has reached yet."""
+"""Outlines: of the detector's boxes, and of things that it has no name for."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from vlm_data_assets.geometry.camera import cell_centres
 from vlm_data_assets.geometry.clouds import sides_at_frame
-from vlm_data_assets.geometry.masks import box_of
-from vlm_data_assets.models.roles import EncodedPhoto
+from vlm_data_assets.geometry.masks import box_iou, box_of
+from vlm_data_assets.models.roles import EncodedPhoto, Masks
 
-ROUNDS, POINTS_PER_ROUND = 8, 4
+ROUNDS, POINTS_PER_ROUND = 9, 4
 MIN_CLEARANCE = 0.018  # Shares of the photo's side: a smaller gap holds no object worth a prompt.
-MIN_QUALITY = 0.75
+MIN_QUALITY = 0.7
 MIN_STABILITY = 0.75
-AREA_RANGE = 0.0015, 0.3
-MIN_SOLIDITY = 0.4
+AREA_RANGE = 0.002, 0.3
+MIN_SOLIDITY = 0.68
 PART_SHARE = 0.6
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Outline:
-    logits: np.ndarray
+    raw_logits: np.ndarray
     quality: float
 
-    @property
+    @cached_property
+    def logits(self) -> np.ndarray:
+        """Without islands that are small beside the largest, since one speck stretches a box."""
+        inside = (self.raw_logits > 0).view(np.uint8)
+        count, islands, stats, _ = cv2.connectedComponentsWithStats(inside)
+        if count <= 2:
+            return self.raw_logits
+        areas = stats[:, cv2.CC_STAT_AREA]
+        specks = areas < 0.1 * areas[1:].max()
+        specks[0] = False
+        return np.where(specks[islands], -4, self.raw_logits)
+
+    @cached_property
     def mask(self) -> np.ndarray:
         return self.logits > 0
 
-    @property
-    def is_crisp(self) -> bool:
-        stability = (self.logits > 1).sum() / max((self.logits > -1).sum(), 1)
-        return bool(self.quality >= MIN_QUALITY and stability >= MIN_STABILITY)
+    @cached_property
+    def area(self) -> float:
+        return np.count_nonzero(self.mask) / self.mask.size
 
-    @property
-    def is_thing(self) -> bool:
-        """Compact and well outlined, unlike a wall, a floor or the sky."""
-        mask = self.mask
-        if not (AREA_RANGE[0] < mask.mean() < AREA_RANGE[1] and self.is_crisp):
+    @cached_property
+    def is_crisp(self) -> bool:
+        if self.quality < MIN_QUALITY:
             return False
-        box = box_of(mask)
-        solidity = mask.mean() / ((box[2] - box[0]) * (box[3] - box[1]))
-        return bool(solidity >= MIN_SOLIDITY and len(sides_at_frame(box)) < 3)
+        sure, possible = (np.count_nonzero(self.logits > level) for level in (1, -1))
+        return sure >= MIN_STABILITY * possible > 0
+
+    @cached_property
+    def promise(self) -> float:
+        """How like a whole thing it is. 0 for a wall or a floor, which wrap around things."""
+        if not (self.is_crisp and AREA_RANGE[0] < self.area < AREA_RANGE[1]):
+            return 0.0
+        hull = cv2.convexHull(cv2.findNonZero(self.mask.view(np.uint8)))
+        covered = cv2.contourArea(hull) + cv2.arcLength(hull, True) / 2 + 1
+        solidity = self.area * self.mask.size / covered
+        cut = len(sides_at_frame(box_of(self.mask)))
+        if solidity < MIN_SOLIDITY or cut > 2:
+            return 0.0
+        return float(self.quality * solidity * 0.75**cut * min(self.area, 0.03) ** 0.3)
 
     def lies_in(self, other: "Outline") -> bool:
-        return bool((self.mask & other.mask).sum() > PART_SHARE * self.mask.sum())
+        shared = np.count_nonzero(self.mask & other.mask) / self.mask.size
+        return shared > PART_SHARE * self.area
 
 
-def without_specks(logits: np.ndarray) -> np.ndarray:
-    """Removes islands that are small beside the largest, since one speck stretches a box."""
-    count, islands, stats, _ = cv2.connectedComponentsWithStats((logits > 0).astype(np.uint8))
-    if count <= 2:
-        return logits
-    areas = stats[:, cv2.CC_STAT_AREA]
-    specks = areas < 0.1 * areas[1:].max()
-    specks[0] = False
-    return np.where(specks[islands], -4, logits)
+def _readings(masks: Masks) -> list[list[Outline]]:
+    return [
+        [Outline(one, float(own)) for one, own in zip(logits, quality, strict=True)]
+        for logits, quality in zip(masks.logits, masks.quality, strict=True)
+    ]
+
+
+def outline_boxes(photo: EncodedPhoto, boxes: np.ndarray) -> list[Outline]:
+    """For each box, the reading that fills it best: the bed, and not its mattress."""
+
+    def merit(outline: Outline, box: np.ndarray) -> float:
+        return box_iou(box_of(outline.mask), box) + outline.quality / 2 if outline.area else 0.0
+
+    readings = _readings(photo.in_boxes(boxes)) if len(boxes) else []
+    return [
+        max(own, key=lambda outline: merit(outline, box))
+        for own, box in zip(readings, boxes, strict=True)
+    ]
 
 
 def _open_places(covered: np.ndarray) -> np.ndarray:
@@ -72,28 +104,29 @@ def _open_places(covered: np.ndarray) -> np.ndarray:
     return np.array(places).reshape(-1, 2)
 
 
-def discover(photo: EncodedPhoto, known: list[Outline], shape: tuple[int, ...]) -> list[Outline]:
-    covered = np.zeros(shape, np.uint8)
+def discover(photo: EncodedPhoto, known: list[Outline]) -> list[Outline]:
+    """Prompts where no mask has reached yet, so that a wall costs one prompt and not twenty."""
+    covered = np.zeros(photo.mask_shape, np.uint8)
     for outline in known:
         covered |= outline.mask
     found = []
     for _ in range(ROUNDS):
         if not len(places := _open_places(covered)):
             break
-        masks = photo.at_points(cell_centres(*places.T, shape))
-        for logits, quality in zip(masks.logits, masks.quality, strict=True):
-            outline = Outline(without_specks(logits), float(quality))
-            if outline.is_crisp and outline.mask.mean() < 0.6:
-                covered |= outline.mask
-            if outline.is_thing:
-                found.append(outline)
+        for readings in _readings(photo.at_points(cell_centres(*places.T, covered.shape))):
+            crisp = [outline for outline in readings if outline.is_crisp and outline.area < 0.6]
+            found += crisp
+            if crisp:
+                things = [outline for outline in crisp if outline.promise]
+                widest = max(things, key=lambda outline: outline.area, default=None)
+                covered |= (widest or max(crisp, key=lambda outline: outline.quality)).mask
     return found
 
 
 def wholes(candidates: list[Outline], known: list[Outline]) -> list[Outline]:
-    """Those that are no part of a known thing or of a larger candidate, largest first."""
+    """The things that are no part of a known or a larger one, the most promising first."""
     kept: list[Outline] = []
-    for outline in sorted(candidates, key=lambda outline: -int(outline.mask.sum())):
-        if not any(outline.lies_in(other) for other in (*known, *kept)):
+    for outline in sorted(candidates, key=lambda outline: -outline.area * outline.quality**2):
+        if outline.promise and not any(outline.lies_in(other) for other in (*known, *kept)):
             kept.append(outline)
-    return kept
+    return sorted(kept, key=lambda outline: -outline.promise)

@@ -18,7 +18,7 @@ MODEL_RELIEF, SENSOR_RELIEF = 0.3, 0.03
 EDGE = 0.003  # of the photo's diagonal
 OUTLINE = 0.05
 TIE = 0.15  # Sizes within this share of each other are "about the same".
-LENGTH_TOLERANCE = 0.5
+LENGTH_TOLERANCE = 0.45
 MIN_METRES = 0.02
 FLOOR_SPREAD = 0.04  # of the camera's height
 
@@ -34,7 +34,7 @@ OFFSETS = ("lateral", "range", "level")
 
 
 def _length_margin(values: np.ndarray, scale_spread: float, more: float = 0.0) -> float:
-    """How many standard deviations fit into half of the length."""
+    """How many standard deviations fit into LENGTH_TOLERANCE of the length."""
     if abs(values[0]) < MIN_METRES:
         return 0.0
     own = math.hypot(measures.spread_of(values), more) / abs(values[0])
@@ -61,6 +61,13 @@ def _of_two(measure: str, a: Body, b: Body, scene: Row) -> Row:
     if measure in (*BETWEEN, *OFFSETS):
         row["length_margin"] = _length_margin(values, scene["scale_spread"])
     return row
+
+
+def _wholly_nearer(a: Body, b: Body, scene: Row) -> Row | None:
+    """Which is nearer needs no centre when all that shows of one is nearer than all of the other."""
+    row = _of_two("range", a, b, scene)
+    near, far = (np.linalg.norm(one.points[0], axis=1) for one in (a, b)[:: -1 if row["value"] > 0 else 1])
+    return row | {"length_margin": None} if near.max() < far.min() else None
 
 
 def _facing_sides(own: Body, other: Body) -> set[str]:
@@ -115,7 +122,10 @@ def measure_scene(photo: Photo) -> None:
         if name == "gap":
             needed = [_facing_sides(bodies[a], bodies[b]) for a, b in (own, own[::-1])]
         if any(sides & set(clouds[i]["cut_sides"]) for i, sides in zip(own, needed, strict=True)):
-            photo.drop("fact", "an object is cut off on that side")
+            if name == "range" and (found := _wholly_nearer(bodies[own[0]], bodies[own[1]], scene)):
+                rows.append({"measure": name, "object_ids": list(own)} | found | origin)
+            else:
+                photo.drop("fact", "an object is cut off on that side")
         elif found := measure(name, [bodies[i] for i in own], scene):
             rows.append({"measure": name, "object_ids": list(own)} | found | origin)
         else:

@@ -8,6 +8,8 @@ from vlm_data_assets.geometry import clouds, masks
 from vlm_data_assets.geometry.camera import Camera
 from vlm_data_assets.photos.record import Photo
 from vlm_data_assets.spatial.depth_maps import metres_of
+from vlm_data_assets.spatial.naming import is_piece_of
+from vlm_data_assets.spatial.vocabulary import Vocabulary
 from vlm_data_assets.store.schemas import Row
 
 MODEL_BLUR_CELLS, SENSOR_BLUR_CELLS = 2.0, 3.0
@@ -29,7 +31,7 @@ def points_of(cloud: Row) -> np.ndarray:
 
 
 def lift_objects(
-    photo: Photo, wanted: list[int], camera: Camera, scale: float
+    photo: Photo, wanted: list[int], camera: Camera, scale: float, names: Vocabulary
 ) -> dict[int, Lifted]:
     """Leaves out an object that has too few depth readings."""
     depth_map, regions = photo.one("depth_maps"), photo.by("regions", "region_id")
@@ -47,13 +49,17 @@ def lift_objects(
             cut = clouds.hidden_sides(mask, things & ~mask, depth, blur)
             cut |= clouds.sides_at_frame(masks.box_of(mask))
             cut |= clouds.sides_at_frame(np.array(regions[object_id]["box"]) / (photo.size * 2))
+            own, label = regions[object_id], photo.by("objects")[object_id]["label"]
+            for other in regions.values():
+                if not own["given"] and is_piece_of(own, other, label, names):
+                    cut |= clouds.sides_exceeded(masks.box_of(mask) * (photo.size * 2), other["box"])
             lifted[object_id] = Lifted(points, cut)
     return lifted
 
 
-def make_clouds(photo: Photo) -> None:
+def make_clouds(photo: Photo, names: Vocabulary) -> None:
     scene, wanted = photo.one("scenes"), list(photo.by("captions"))
-    lifted = lift_objects(photo, wanted, camera_of(scene, photo), scene["scale"])
+    lifted = lift_objects(photo, wanted, camera_of(scene, photo), scene["scale"], names)
     if missing := len(wanted) - len(lifted):
         photo.drop("object", "too few depth readings", count=missing)
     rows = (

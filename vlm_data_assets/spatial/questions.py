@@ -34,7 +34,8 @@ def margin_for(fact: Row, numeric: bool) -> float | None:
 
 
 def is_given_away(fact: Row, captions: dict[int, Row]) -> bool:
-    return any(fact["measure"] in captions[i]["reveals"] for i in fact["object_ids"])
+    ids = fact["object_ids"]
+    return len(ids) == 2 and any(fact["measure"] in captions[i]["reveals"] for i in ids)
 
 
 def _varied(facts: list[Row], rng: random.Random) -> list[Row]:

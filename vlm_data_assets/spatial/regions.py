@@ -9,18 +9,19 @@ from vlm_data_assets.geometry import masks
 from vlm_data_assets.models.roles import Embedder, EncodedPhoto, Segmenter, shares_of
 from vlm_data_assets.photos.record import Photo
 from vlm_data_assets.spatial.colours import colour_shares
-from vlm_data_assets.spatial.discovery import Outline, discover, wholes, without_specks
+from vlm_data_assets.spatial.discovery import Outline, discover, outline_boxes, wholes
+from vlm_data_assets.spatial.naming import could_be_named
 from vlm_data_assets.spatial.vocabulary import Vocabulary
 from vlm_data_assets.store.schemas import Row
 
-MAX_BOXES = 30
-LIKELY_SCORE = 0.7
-MIN_AREA = 0.0012  # of the photo, for a box that a question may be about
-EXAMINED_DETECTIONS, EXAMINED_OTHERS = 8, 8
+MAX_BOXES = 24
+MIN_SCORE = 0.4
+MIN_AREA = 0.0008  # of the photo, for a box that a question may be about
+EXAMINED_DETECTIONS, EXAMINED = 9, 14
 IGNORED_SHARE = 0.3
 OWN_NAME_WEIGHT = 10  # The user has said that these are there.
-GUESSES = 5
-BACKDROP, CONTEXT = 128, 0.35
+GUESSES = 8
+BACKDROP, CONTEXT = 128, 0.6
 
 
 def find_regions(
@@ -33,8 +34,10 @@ def find_regions(
     examined: list[tuple[Row, np.ndarray]] = []
     for photo, encoded in zip(photos, segmenter.encode([p.pixels for p in photos]), strict=True):
         ignored = photo.given.ignored(*photo.size)
+        # Out of doors, what the detector misses is nearly all trees, sky and buildings.
+        explore = bool(names.own) or photo.one("filtered_images")["setting"] != "outdoor"
         rows = []
-        for row, mask, examine in _outlined(photo, encoded):
+        for row, mask, examine in _outlined(photo, encoded, explore):
             if not mask.any():
                 continue
             row |= _described(photo, mask, row, ignored) | {"region_id": len(rows)}
@@ -52,41 +55,32 @@ def find_regions(
             ]
 
 
-def _outlined(photo: Photo, encoded: EncodedPhoto) -> list[tuple[Row, np.ndarray, bool]]:
+def _outlined(photo: Photo, encoded: EncodedPhoto, explore: bool) -> list[tuple[Row, np.ndarray, bool]]:
     """Each region's first columns, its mask, and whether it earns a look from the embedder."""
     given = photo.given.annotations is not None
     detections = photo["detections"] if given else photo["detections"][:MAX_BOXES]
-    if given and not detections:
-        return []
+    detections = [row for row in detections if row["score"] >= MIN_SCORE]
     boxes = np.array([row["box"] for row in detections]).reshape(-1, 4) / (photo.size * 2)
-    # With no box, the whole photo is prompted, only to learn the size of the masks.
-    found = encoded.in_boxes(boxes if len(boxes) else np.array([[0.0, 0, 1, 1]]))
-    outlines = [
-        Outline(without_specks(logits), float(quality))
-        for logits, quality, _ in zip(found.logits, found.quality, boxes, strict=False)
+    outlines = outline_boxes(encoded, boxes)
+    likely = [
+        outline
+        for row, box, outline in zip(detections, boxes, outlines, strict=True)
+        if masks.area_of(box) >= MIN_AREA and could_be_named(row["score"], masks.area_of(box))
     ]
-    likely = [i for i, row in enumerate(detections) if row["score"] >= LIKELY_SCORE]
-    large = [i for i in likely if masks.area_of(boxes[i]) >= MIN_AREA]
-    large.sort(key=lambda i: -(masks.area_of(boxes[i]) ** 0.1) * detections[i]["score"])
-    examine = [outlines[i] for i in (large if given else large[:EXAMINED_DETECTIONS])]
+    examined = likely if given else likely[:EXAMINED_DETECTIONS]
     others: list[Outline] = []
-    if not given:
-        known = [outlines[i] for i in likely]
-        unsure = [o for i, o in enumerate(outlines) if i not in likely and o.is_thing]
-        others = wholes(unsure + discover(encoded, known, found.logits.shape[1:]), known)
-        examine += others[:EXAMINED_OTHERS]
+    if explore and not given:
+        others = wholes(outlines + discover(encoded, examined), examined)
+        examined = [*examined, *others][:EXAMINED]
     regions = []
     for row, box, outline in zip(detections, boxes, outlines, strict=True):
         own = {"box": row["box"], "detector_label": row["label"], "detector_score": row["score"]}
         mask = _given_mask(photo, row) if row["mask"] else _sized(photo, outline, box)
-        regions.append((own | {"given": given}, mask, outline))
-    for outline in others:
-        if not any(outline is own for own in outlines):
-            regions.append(
-                ({"given": False}, _sized(photo, outline, np.array([0, 0, 1, 1])), outline)
-            )
+        regions.append((own, mask, outline))
+    whole_photo = np.array([0, 0, 1, 1])
+    regions += [({}, _sized(photo, one, whole_photo), one) for one in others if one not in outlines]
     return [
-        (row | {"mask_quality": outline.quality}, mask, any(outline is one for one in examine))
+        (row | {"given": given, "mask_quality": outline.quality}, mask, outline in examined)
         for row, mask, outline in regions
     ]
 
@@ -145,6 +139,9 @@ def _guesses(vector: np.ndarray, embedder: Embedder, names: Vocabulary) -> list[
     texts = embedder.embed_texts([f"a photo of a {phrase}." for phrase in phrases])
     shares = shares_of(vector, texts) * [OWN_NAME_WEIGHT if n in names.own else 1 for n in labels]
     distinct, owner = np.unique(labels, return_inverse=True)
-    totals = np.bincount(owner, shares) / shares.sum()
+    # A label counts its best phrase only, or the background would win by its many.
+    totals = np.zeros(len(distinct))
+    np.maximum.at(totals, owner, shares)
+    totals /= totals.sum()
     best = np.argsort(-totals)[:GUESSES]
     return [(str(distinct[i]), float(totals[i])) for i in best]

@@ -18,7 +18,7 @@ from vlm_data_assets.spatial.vocabulary import Vocabulary
 
 USUAL_FOCAL, USUAL_FOCAL_SPREAD = 0.65, 0.3  # in photo diagonals: a 28 mm lens
 EXIF_FOCAL_SPREAD, MODEL_FOCAL_SPREAD, LEAST_FOCAL_SPREAD = 0.04, 0.1, 0.06
-PLANE_TILT_SPREAD, SENSED_TILT_SPREAD, LEAST_TILT_SPREAD = np.radians([4.0, 1.0, 0.8])
+PLANE_TILT_SPREAD, SENSED_TILT_SPREAD, LEAST_TILT_SPREAD = np.radians([4.0, 1.0, 1.8])
 KNOWN = 1e-4  # The spread of what the user gives.
 SENSOR_SPREAD = 0.01
 FLOOR_DEPTHS = 1.0, 2.3  # A surface nearer to a hand-held camera than this is furniture.
@@ -38,9 +38,10 @@ class Trust:
 
 # A depth model has learnt whole rooms and streets. Elsewhere its scale is a guess.
 ROOM = Trust(1.0, 0.12, 0.5, 0.05)
-STREET = Trust(1.0, 0.2, 1.0, 0.08)
-CLOSE_UP = Trust(0.7, 0.45, 0.5, 0.05)
-OPEN_AIR = Trust(1.0, 0.8, 1.0, 0.1)
+STREET = Trust(0.95, 0.16, 1.0, 0.08)
+CORNER = Trust(0.9, 0.3, 0.5, 0.05)
+TABLE = Trust(0.6, 0.3, 0.5, 0.05)
+OPEN_AIR = Trust(1.0, 0.6, 1.0, 0.1)
 STREET_THINGS = {"car", "truck", "van", "bus", "traffic light"}
 ROOM_DEPTH = 2.0
 
@@ -50,7 +51,9 @@ def _trust(photo: Photo, depth: np.ndarray, has_plane: bool) -> Trust:
     if setting == "outdoor":
         traffic = any(found["label"] in STREET_THINGS for found in photo["objects"])
         return STREET if traffic and has_plane else OPEN_AIR
-    return ROOM if setting == "indoor" and np.median(depth) >= ROOM_DEPTH else CLOSE_UP
+    if setting == "tabletop":
+        return TABLE
+    return ROOM if np.median(depth) >= ROOM_DEPTH else CORNER
 
 
 def _first_camera(photo: Photo) -> tuple[Camera, float]:
@@ -134,7 +137,7 @@ def _known_sizes(
     kinds = {found["object_id"]: names.kind(found["label"]) for found in photo["objects"]}
     sized = [object_id for object_id, kind in kinds.items() if kind.height or kind.width]
     witnesses = []
-    for object_id, lifted in lift_objects(photo, sized, camera, 1.0).items():
+    for object_id, lifted in lift_objects(photo, sized, camera, 1.0, names).items():
         kind, seen = kinds[object_id], extents(lifted.points, up)
         measure = "height" if kind.height else "width"
         usual, spread = getattr(kind, measure)

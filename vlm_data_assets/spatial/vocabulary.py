@@ -15,9 +15,11 @@ class Kind(Strict):
     width: tuple[float, float] | None = None
     slender: float = 0.0
     said: str | None = None
+    general: str | None = None
     also: list[str] = []
     plural: bool = False
     plain: bool = False
+    in_pieces: bool = False
 
 
 class _File(Strict):
@@ -39,6 +41,9 @@ class Vocabulary:
 
     def family(self, label: str) -> frozenset[str]:
         return self.families.get(label, frozenset([label]))
+
+    def stands(self, label: str) -> bool:
+        return any(self.kind(member).height for member in self.family(label))
 
     def said(self, label: str) -> str:
         return self.kind(label).said or label

@@ -43,9 +43,8 @@ def prompts(checkpoint: Checkpoint) -> Forward:
     return Forward(encoder, forward)
 
 
-def masks(checkpoint: Checkpoint, side: int, choices: int) -> Forward:
+def masks(checkpoint: Checkpoint, side: int) -> Forward:
     model = pretrained(checkpoint, Sam2Model)
-    model.mask_decoder.dynamic_multimask_via_stability = False
     model.prompt_encoder.image_embedding_size = (side // PATCH, side // PATCH)
     positions = model.get_image_wide_positional_embeddings().detach().contiguous()
 
@@ -55,7 +54,7 @@ def masks(checkpoint: Checkpoint, side: int, choices: int) -> Forward:
             image_positional_embeddings=module.positions.expand(len(coarse), -1, -1, -1),
             sparse_prompt_embeddings=prompt,
             dense_prompt_embeddings=0,
-            multimask_output=choices > 1,
+            multimask_output=True,
             high_resolution_features=[fine, middle],
         )
         return [logits[:, 0], quality[:, 0]]

@@ -1,8 +1,11 @@
 # What can be named, by family. Members of a family are easily taken for each other, so a caption
 # must tell them apart as if they shared a name.
 #   height, width: the usual size in metres and its spread as a share. They check the depth's scale.
+#   slender: the least ratio of height to width at which that height holds.
 #   said: the name in captions, where it differs from the detector's label.
+#   general: the name to use when the embedder is sure of the family only.
 #   also: other descriptions of the same thing, for the embedder.
+#   in_pieces: masks often catch only a part of it, so a like region beside it is more of it.
 #   plural: the name takes "are".
 #   plain: a colour would be misleading or rude.
 families:
@@ -13,7 +16,7 @@ families:
   - bus: {height: [3.3, 0.18]}
   - train: {height: [4.0, 0.25], also: [tram]}
   - bicycle: {height: [1.02, 0.13]}
-  - motorcycle: {height: [1.15, 0.13], also: [scooter]}
+  - motorcycle: {height: [1.1, 0.15], also: [scooter]}
   - airplane: {}
   - boat: {}
   - traffic light: {plain: true}
@@ -50,12 +53,12 @@ families:
   - skateboard: {}
   - surfboard: {}
   - tennis racket: {}
-  - bottle: {height: [0.22, 0.22], also: [water bottle, plastic bottle, mustard bottle, spray bottle]}
+  - bottle: {height: [0.2, 0.24], also: [water bottle, plastic bottle, mustard bottle, spray bottle]}
   - wine glass: {height: [0.19, 0.17], plain: true}
-    cup: {height: [0.1, 0.22], also: [mug, drinking glass, plastic cup]}
-  - can: {height: [0.105, 0.22], also: [tin can, can of soup, canned food]}
+    cup: {height: [0.09, 0.22], also: [mug, drinking glass, plastic cup]}
+  - can: {height: [0.1, 0.22], also: [tin can, can of soup, canned food]}
     jar: {height: [0.12, 0.35]}
-  - bowl: {width: [0.17, 0.22]}
+  - bowl: {width: [0.155, 0.22]}
   - plate: {width: [0.25, 0.2], also: [plate of food]}
     tray: {}
   - fork: {plain: true}
@@ -75,18 +78,21 @@ families:
   - cake: {}
   - chair: {height: [0.88, 0.14], also: [armchair, office chair]}
     stool: {}
-  - couch: {height: [0.86, 0.14]}
-  - bed: {also: [bed with a headboard]}
+  - couch: {height: [0.86, 0.14], in_pieces: true}
+  - bed: {in_pieces: true, also: [bed with a headboard, mattress, headboard]}
   - dining table: {said: table, height: [0.75, 0.15], also: [desk]}
     coffee table: {height: [0.45, 0.15]}
-  - nightstand: {height: [0.66, 0.13]}
-    dresser: {height: [1.05, 0.25], also: [chest of drawers]}
-  - cabinet: {also: [kitchen cabinet, cupboard]}
-    wardrobe: {height: [1.95, 0.15]}
+  - nightstand: {height: [0.66, 0.13], general: cabinet}
+    dresser: {said: chest of drawers, height: [0.95, 0.3], general: cabinet, also: [dresser]}
+    cabinet: {also: [kitchen cabinet, cupboard]}
+    wardrobe: {height: [1.95, 0.15], general: cabinet}
   - bookcase: {also: [shelving unit]}
-  - lamp: {height: [0.68, 0.3], also: [table lamp, floor lamp]}
-  - picture: {plain: true, also: [framed picture, painting on a wall, poster]}
-  - mirror: {plain: true}
+  - lamp: {height: [0.68, 0.3], slender: 1.3, also: [table lamp, floor lamp]}
+    lampshade: {width: [0.38, 0.22]}
+  - picture:
+      {plain: true, general: wall decoration, also: [framed picture, framed art print, painting on a wall, poster]}
+    mirror: {plain: true, general: wall decoration}
+    wall decoration: {plain: true}
   - door: {height: [2.03, 0.08]}
   - window: {plain: true}
   - radiator: {}
@@ -131,7 +137,7 @@ families:
 background:
   [wall, floor, ceiling, carpet, rug, road, sidewalk, sky, cloud, grass, tree, bush, water, snow, sand,
    rock, mountain, building, house, roof, fence, pole, shadow, reflection, blurry texture, dark corner,
-   wooden surface, countertop, curtain, blanket, mattress, headboard, drawer, shelf, lampshade, handle,
+   wooden surface, countertop, curtain, blanket, drawer, shelf, handle,
    wheel, car window, license plate, road marking, label, logo, text, paper, lid, pipe, cable,
    ceiling light, light switch, face, hand, leg, hair, shirt, jacket, pants, shoe, hat, helmet, fur, food,
    tile, room, street, crowd, statue]

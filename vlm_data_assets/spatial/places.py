@@ -1,0 +1,102 @@
+"""Tells look-alikes apart by their place. Boxes are shares of the photo."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+APART = 0.25  # of two boxes' joint width, between their centres
+NEARER_BY, LARGER_BY = 1.2, 1.5  # in length
+# For each part of the photo: where the object's centre must be, and where a rival's would compete.
+ZONES = {
+    "on the left": ((0.0, 0.4), (0.0, 0.52)),
+    "on the right": ((0.6, 1.0), (0.48, 1.0)),
+    "in the middle": ((0.38, 0.62), (0.3, 0.7)),
+}
+ORDINALS = {1: "second", 2: "third"}
+SIDEWAYS, DEPTH, SIZES = ("lateral",), ("range",), ("height", "width", "size")
+
+Phrase = tuple[str, tuple[str, ...]]
+
+
+@dataclass(frozen=True)
+class Caption:
+    text: str
+    method: str
+    reveals: tuple[str, ...] = ()  # measures whose comparison it would give away
+
+
+@dataclass(frozen=True)
+class Rivals:
+    boxes: np.ndarray  # (n, 4)
+    sure: np.ndarray  # (n,): named objects of the same label. Only these may be counted past.
+    stand: bool  # Such things rest on the ground.
+    all_seen: bool  # A small one would not have been missed.
+
+
+def _order(box: np.ndarray, others: np.ndarray, axis: int) -> np.ndarray:
+    """For each other box: 1 where `box` lies clearly after it along an axis, -1 before, else 0."""
+    (low, high), (starts, ends) = box[axis::2], others[:, axis::2].T
+    leads = (low + high - starts - ends) / 2 / (high - low + ends - starts)
+    return np.asarray(np.sign(leads) * (np.abs(leads) > APART))
+
+
+def _length(boxes: np.ndarray) -> np.ndarray:
+    return np.asarray(np.sqrt(np.prod(boxes[..., 2:] - boxes[..., :2], axis=-1)))
+
+
+def _is_nearer(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Of like things on the ground, the nearer is lower in view, and larger or far lower."""
+    lower, larger = (a[..., 3] - b[..., 3]) / (a[..., 3] - a[..., 1]), _length(a) / _length(b)
+    return np.asarray((lower > 0.05) & (larger > NEARER_BY) | (lower > 0.4) & (larger > 0.8))
+
+
+def _rank(before: np.ndarray, after: np.ndarray, rivals: Rivals) -> int | None:
+    """How many rivals come before the object, if the order is clear and each of those is sure."""
+    return int(before.sum()) if (before | after).all() and rivals.sure[before].all() else None
+
+
+def _of_two(noun: str, box: np.ndarray, rivals: Rivals) -> Iterator[Phrase]:
+    (side,), (level,), (rival,) = _order(box, rivals.boxes, 0), _order(box, rivals.boxes, 1), rivals.boxes
+    if side:
+        yield f"{noun} on the {'left' if side < 0 else 'right'}", SIDEWAYS
+    if rivals.stand and _is_nearer(box, rival):
+        yield f"nearer {noun}", DEPTH
+    if rivals.stand and _is_nearer(rival, box):
+        yield f"farther {noun}", DEPTH
+    if not rivals.stand and level:
+        yield f"{'upper' if level < 0 else 'lower'} {noun}", ("level", *DEPTH)
+
+
+def _of_many(noun: str, box: np.ndarray, rivals: Rivals) -> Iterator[Phrase]:
+    nearer, farther = _is_nearer(rivals.boxes, box), _is_nearer(box, rivals.boxes)
+    order = _order(box, rivals.boxes, 0)
+    by_depth = _rank(nearer, farther, rivals) if rivals.stand else None
+    from_side = {"left": _rank(order > 0, order < 0, rivals), "right": _rank(order < 0, order > 0, rivals)}
+    ranks = sorted((n, side) for side, n in from_side.items() if n is not None and rivals.all_seen)
+    if by_depth == 0:
+        yield f"nearest {noun}", DEPTH
+    if ranks and ranks[0][0] == 0:
+        yield f"{ranks[0][1]}most {noun}", SIDEWAYS
+    if not rivals.stand and (_length(box) > LARGER_BY * _length(rivals.boxes)).all():
+        yield f"largest {noun}", SIZES
+    centres = rivals.boxes[:, ::2].mean(axis=1)
+    for zone, (own, contested) in ZONES.items():
+        if own[0] <= box[::2].mean() <= own[1]:
+            competing = (centres >= contested[0]) & (centres <= contested[1])
+            if not competing.any():
+                yield f"{noun} {zone}", SIDEWAYS
+            elif rivals.stand and farther[competing].all():
+                yield f"nearest {noun} {zone}", (*SIDEWAYS, *DEPTH)
+    if by_depth == 1:
+        yield f"second nearest {noun}", DEPTH
+    if ranks and ranks[0][0] in ORDINALS:
+        yield f"{ORDINALS[ranks[0][0]]} {noun} from the {ranks[0][1]}", SIDEWAYS
+
+
+def placed(noun: str, box: np.ndarray, rivals: Rivals) -> Caption | None:
+    """The plainest phrase that fits this object and none of its rivals."""
+    pair = _of_two(noun, box, rivals) if len(rivals.boxes) == 1 else ()
+    for text, reveals in (*pair, *_of_many(noun, box, rivals)):
+        return Caption(f"the {text}", "place", reveals)
+    return None
