@@ -161,7 +161,7 @@ class CameraRule(Calibration):
 class Questions(Strict):
     rows_per_photo: int = Field(40, ge=2, description="At most this many, half of each kind.")
     margin: float = Field(
-        2.0, ge=0, description="How far a fact must stand clear of its error. Higher is truer."
+        1.8, ge=0, description="How far a fact must stand clear of its error. Higher is truer."
     )
     max_rounding: float = Field(
         0.12, ge=0.05, le=0.5, description="The largest share by which rounding moves a length."

@@ -11,7 +11,7 @@ from vlm_data_assets.spatial.depth_maps import sensor_row
 from vlm_data_assets.spatial.detections import annotated_objects
 from vlm_data_assets.spatial.measurements import bodies_of, measure
 from vlm_data_assets.spatial.point_clouds import camera_of, lift_objects
-from vlm_data_assets.spatial.questions import is_given_away, margin_for
+from vlm_data_assets.spatial.questions import comparison_margin, length_margin
 from vlm_data_assets.spatial.scenes import make_scene
 from vlm_data_assets.spatial.vocabulary import Vocabulary
 from vlm_data_assets.store.schemas import Row
@@ -33,35 +33,24 @@ def _true_values(truth: Photo, facts: list[Row], names: Vocabulary) -> Iterator[
                 yield fact, float(found["value"])
 
 
-def _graded(fact: Row, truth: float, sign: float | None, meters: float | None) -> Iterator[Row]:
-    own = {
-        "measure": fact["measure"],
-        "object_ids": fact["object_ids"],
-        "row_id": fact.get("row_id"),
-    }
-    if sign:
-        margin = fact["margin"] if "margin" in fact else margin_for(fact, False)
-        outcome = {"estimate": sign, "truth": truth, "passed": sign * truth > 0}
-        yield own | outcome | {"test": "comparison", "margin": margin}
-    if meters is not None:
-        margin = fact["margin"] if "margin" in fact else margin_for(fact, True)
-        own |= {"estimate": meters, "truth": (length := abs(truth)), "margin": margin}
+def _graded(claim: Row, truth: float) -> Iterator[Row]:
+    own = {key: claim.get(key) for key in ("measure", "object_ids", "row_id", "margin")}
+    if sign := claim.get("sign"):
+        yield own | {"test": "comparison", "estimate": sign, "truth": truth, "passed": sign * truth > 0}
+    if meters := claim.get("meters"):
+        own |= {"estimate": meters, "truth": (length := abs(truth))}
         yield own | {"test": "within_2x", "passed": length / 2 <= meters <= length * 2}
         yield own | {"test": "within_25", "passed": abs(meters - length) <= length / 4}
 
 
-def _geometry(photo: Photo, truth: Photo, names: Vocabulary) -> Iterator[Row]:
-    """Grades the rows as said, and also every fact, asked or not, to choose a margin from."""
+def _possible_claims(photo: Photo) -> Iterator[Row]:
+    """What would be claimed at a margin of 0, so that a margin can be chosen."""
     captions = photo.by("captions")
-    facts = [fact for fact in photo["measurements"] if not is_given_away(fact, captions)]
-    for fact, value in _true_values(truth, facts + photo["qa_pairs"], names):
-        if "row_id" in fact:
-            yield from _graded(fact, value, fact["sign"], fact["meters"])
-        else:
-            sign = math.copysign(1, fact["value"]) if margin_for(fact, False) else None
-            yield from _graded(
-                fact, value, sign, abs(fact["value"]) if margin_for(fact, True) else None
-            )
+    for fact in photo["measurements"]:
+        if margin := comparison_margin(fact, captions):
+            yield fact | {"margin": margin, "sign": math.copysign(1, fact["value"])}
+        if margin := length_margin(fact):
+            yield fact | {"margin": margin, "meters": abs(fact["value"])}
 
 
 def _names(photo: Photo, truth: Photo, names: Vocabulary) -> Iterator[Row]:
@@ -92,5 +81,6 @@ def audit_photo(photo: Photo, settings: Audit, names: Vocabulary) -> None:
     rows = list(_names(photo, truth, names))
     if depth_map := sensor_row(truth):
         truth.inputs["depth_maps"] = [depth_map]
-        rows += _geometry(photo, truth, names)
+        for claim, value in _true_values(truth, [*_possible_claims(photo), *photo["qa_pairs"]], names):
+            rows += _graded(claim, value)
     photo.keep(rows, "the truth says nothing of its labels")

@@ -18,7 +18,7 @@ MODEL_RELIEF, SENSOR_RELIEF = 0.3, 0.03
 EDGE = 0.003  # of the photo's diagonal
 OUTLINE = 0.05
 TIE = 0.15  # Sizes within this share of each other are "about the same".
-LENGTH_TOLERANCE = 0.45
+LENGTH_TOLERANCE = 0.5
 MIN_METRES = 0.02
 FLOOR_SPREAD = 0.04  # of the camera's height
 

@@ -24,18 +24,16 @@ for _kind in QUESTION_TYPES:
     _TYPES[_kind.measure, _kind.objects, _kind.family in _NUMERIC].append(_kind)
 
 
-def margin_for(fact: Row, numeric: bool) -> float | None:
-    """How sure a question on this fact would be. None where no such question exists."""
-    if not numeric:
-        return fact["sign_margin"]  # type: ignore[no-any-return]
+def comparison_margin(fact: Row, captions: dict[int, Row]) -> float:
+    """0 where there is nothing to compare, or where a caption gives the answer away."""
+    told = any(fact["measure"] in captions[i]["reveals"] for i in fact["object_ids"])
+    return 0.0 if told else fact["sign_margin"] or 0.0
+
+
+def length_margin(fact: Row) -> float:
+    own = fact["length_margin"] or 0.0
     # "By how much is A left of B?" also says that it is.
-    margins = [m for m in (fact["length_margin"], fact["sign_margin"]) if m is not None]
-    return None if fact["length_margin"] is None else float(min(margins))
-
-
-def is_given_away(fact: Row, captions: dict[int, Row]) -> bool:
-    ids = fact["object_ids"]
-    return len(ids) == 2 and any(fact["measure"] in captions[i]["reveals"] for i in ids)
+    return float(own if fact["sign_margin"] is None else min(own, fact["sign_margin"]))
 
 
 def _varied(facts: list[Row], rng: random.Random) -> list[Row]:
@@ -108,7 +106,7 @@ class _Asker:
             abs(fact["value"]), self.settings.max_rounding, imperial, self.rng
         )
         answer = self.answer(kind, None, ids, said)
-        return self.row(kind, fact, ids, answer, meters=meters, margin=margin_for(fact, True))
+        return self.row(kind, fact, ids, answer, meters=meters, margin=length_margin(fact))
 
     def rows(self, facts: list[Row], numeric: bool, count: int) -> Iterator[Row]:
         """Every fact once before any is asked again, and then as another type."""
@@ -126,12 +124,7 @@ def ask(photo: Photo, wordings: dict[str, Wordings], settings: Questions, seed: 
     captions, least = photo.by("captions"), max(settings.margin, 1e-9)
     comparisons, lengths, ties = [], [], []
     for fact in photo["measurements"]:
-        if is_given_away(fact, captions):
-            photo.drop("fact", "a caption gives the answer away")
-            continue
-        compared, measured = (
-            (margin_for(fact, numeric) or 0) >= least for numeric in (False, True)
-        )
+        compared, measured = comparison_margin(fact, captions) >= least, length_margin(fact) >= least
         if compared:
             comparisons.append(fact)
         elif (fact["tie_margin"] or 0) >= max(least, 1):
@@ -139,7 +132,8 @@ def ask(photo: Photo, wordings: dict[str, Wordings], settings: Questions, seed: 
         if measured:
             lengths.append(fact)
         if not (compared or measured):
-            photo.drop("fact", "too close to call")
+            told = (fact["sign_margin"] or 0) >= least
+            photo.drop("fact", "a caption gives the answer away" if told else "too close to call")
     asker = _Asker(captions, wordings, settings, random.Random(photo.seed(seed)))
     each_kind = min(settings.rows_per_photo // 2, max(len(comparisons), len(lengths)))
     rows = [*asker.rows(comparisons, False, each_kind), *asker.rows(lengths, True, each_kind)]

@@ -16,7 +16,7 @@ from vlm_data_assets.spatial.depth_maps import metres_of
 from vlm_data_assets.spatial.point_clouds import lift_objects
 from vlm_data_assets.spatial.vocabulary import Vocabulary
 
-USUAL_FOCAL, USUAL_FOCAL_SPREAD = 0.65, 0.3  # in photo diagonals: a 28 mm lens
+USUAL_FOCAL, USUAL_FOCAL_SPREAD = 0.62, 0.3  # in photo diagonals: a phone's 27 mm lens
 EXIF_FOCAL_SPREAD, MODEL_FOCAL_SPREAD, LEAST_FOCAL_SPREAD = 0.04, 0.1, 0.06
 PLANE_TILT_SPREAD, SENSED_TILT_SPREAD, LEAST_TILT_SPREAD = np.radians([4.0, 1.0, 1.8])
 KNOWN = 1e-4  # The spread of what the user gives.
@@ -37,8 +37,8 @@ class Trust:
 
 
 # A depth model has learnt whole rooms and streets. Elsewhere its scale is a guess.
-ROOM = Trust(1.0, 0.12, 0.5, 0.05)
-STREET = Trust(0.95, 0.16, 1.0, 0.08)
+ROOM = Trust(0.97, 0.12, 0.5, 0.05)
+STREET = Trust(0.92, 0.16, 1.0, 0.08)
 CORNER = Trust(0.9, 0.3, 0.5, 0.05)
 TABLE = Trust(0.6, 0.3, 0.5, 0.05)
 OPEN_AIR = Trust(1.0, 0.6, 1.0, 0.1)
