@@ -14,9 +14,14 @@ ROLES = ("detector", "segmenter", "embedder", "depth", "captioner")
 
 class ModelChoice(Strict):
     name: str = Field(description="A Hugging Face name, or a folder.")
-    revision: str | None = Field(None, description="A commit hash. Unset, the newest is pinned.")
+    revision: str | None = Field(
+        default=None, description="A commit hash. Unset, the newest is pinned."
+    )
     side: int | None = Field(
-        None, ge=32, multiple_of=32, description="Input size in pixels. Unset, the preset's."
+        default=None,
+        ge=32,
+        multiple_of=32,
+        description="Input size in pixels. Unset, the preset's.",
     )
 
     @whole(mode="before")
@@ -60,48 +65,57 @@ PRESETS = {
 
 
 class Models(Strict):
-    detector: ModelChoice | None = Field(None, description="Finds boxes: DETR or Grounding DINO.")
-    segmenter: ModelChoice | None = Field(None, description="Makes masks: SAM 2.")
-    embedder: ModelChoice | None = Field(None, description="Filters, names and checks: SigLIP.")
+    detector: ModelChoice | None = Field(
+        default=None, description="Finds boxes: DETR or Grounding DINO."
+    )
+    segmenter: ModelChoice | None = Field(default=None, description="Makes masks: SAM 2.")
+    embedder: ModelChoice | None = Field(
+        default=None, description="Filters, names and checks: SigLIP."
+    )
     depth: ModelChoice | None = Field(
-        None, description="Metric depth: ZoeDepth, a metric Depth Anything, or Depth Pro."
+        default=None, description="Metric depth: ZoeDepth, a metric Depth Anything, or Depth Pro."
     )
     captioner: ModelChoice | None = Field(
-        None, description="An image-text model, asked only about objects that look alike."
+        default=None, description="An image-text model, asked only about objects that look alike."
     )
 
 
 class Compute(Strict):
     devices: list[Annotated[str, Field(pattern=r"^(cpu|mps|cuda:\d+)$")]] = Field(
-        [],
+        default=[],
         description="One worker each, such as `[cuda:0, cuda:1]`. Empty: all GPUs, else the CPU.",
     )
     precision: Literal["auto", "f32"] = Field(
-        "auto", description="`auto` is bf16 where the hardware has it."
+        default="auto", description="`auto` is bf16 where the hardware has it."
     )
     runtime: Literal["auto", "torch"] = Field(
-        "auto", description="`auto` is OpenVINO on a CPU and torch on a GPU."
+        default="auto", description="`auto` is OpenVINO on a CPU and torch on a GPU."
     )
 
 
 class Photos(Strict):
-    shard_size: int = Field(100, ge=1, le=2000, description="Photos in each new shard.")
+    shard_size: int = Field(default=100, ge=1, le=2000, description="Photos in each new shard.")
     max_removed: int = Field(
-        5, ge=0, description="A run that would remove more photos than this needs `--prune`."
+        default=5,
+        ge=0,
+        description="A run that would remove more photos than this needs `--prune`.",
     )
 
 
 class Filter(Strict):
     min_scene_score: float = Field(
-        0.5, ge=0, le=1, description="How sure the filter must be of a real scene. 0 keeps all."
+        default=0.5,
+        ge=0,
+        le=1,
+        description="How sure the filter must be of a real scene. 0 keeps all.",
     )
 
 
 class Objects(Strict):
-    vocabulary: list[str] = Field([], description="More names to look for, such as `tote`.")
-    ignore: list[str] = Field([], description="Names never to ask about.")
+    vocabulary: list[str] = Field(default=[], description="More names to look for, such as `tote`.")
+    ignore: list[str] = Field(default=[], description="Names never to ask about.")
     annotations: FileName | None = Field(
-        None, description="A COCO instances file, used in place of detection."
+        default=None, description="A COCO instances file, used in place of detection."
     )
 
     @field_validator("vocabulary", "ignore")
@@ -115,29 +129,36 @@ class Intrinsics(Strict):
     fy: PositiveFloat = Field(description="The same, down the photo.")
     cx: float = Field(description="Principal point, in pixels from the left.")
     cy: float = Field(description="Principal point, in pixels from the top.")
-    width: PositiveInt | None = Field(None, description="Width at calibration, to be checked.")
-    height: PositiveInt | None = Field(None, description="Height at calibration, to be checked.")
+    width: PositiveInt | None = Field(
+        default=None, description="Width at calibration, to be checked."
+    )
+    height: PositiveInt | None = Field(
+        default=None, description="Height at calibration, to be checked."
+    )
 
 
 class Calibration(Strict):
     """What the user knows of a camera or of one photo."""
 
-    intrinsics: Intrinsics | None = Field(None, description="The pinhole model.")
+    intrinsics: Intrinsics | None = Field(default=None, description="The pinhole model.")
     distortion: list[float] | None = Field(
-        None, description="OpenCV's k1, k2, p1, p2, and optionally k3 and k4 to k6."
+        default=None, description="OpenCV's k1, k2, p1, p2, and optionally k3 and k4 to k6."
     )
     up: tuple[float, float, float] | None = Field(
-        None, description="Against gravity, with x right, y down, z forward: level is `[0, -1, 0]`."
+        default=None,
+        description="Against gravity, with x right, y down, z forward: level is `[0, -1, 0]`.",
     )
-    height_m: float | None = Field(None, gt=0, description="The camera above the floor, in metres.")
+    height_m: float | None = Field(
+        default=None, gt=0, description="The camera above the floor, in metres."
+    )
     depth: FileName | None = Field(
-        None, description="Sensor depth along z, aligned to the photo: PNG, TIFF or `.npy`."
+        default=None, description="Sensor depth along z, aligned to the photo: PNG, TIFF or `.npy`."
     )
     depth_scale: PositiveFloat | None = Field(
-        None, description="Metres per unit of `depth`: 0.001 for millimetres."
+        default=None, description="Metres per unit of `depth`: 0.001 for millimetres."
     )
     ignore_mask: FileName | None = Field(
-        None, description="An image, white where nothing is to be asked about."
+        default=None, description="An image, white where nothing is to be asked about."
     )
 
     @whole(mode="after")
@@ -152,40 +173,60 @@ class Calibration(Strict):
 
 
 class CameraRule(Calibration):
-    match: str = Field("*", description="A glob for the end of a photo's path: `wrist/*.jpg`.")
+    match: str = Field(
+        default="*", description="A glob for the end of a photo's path: `wrist/*.jpg`."
+    )
     sidecar: FileName | None = Field(
-        None, description="A YAML or JSON file for each photo, with the keys above."
+        default=None, description="A YAML or JSON file for each photo, with the keys above."
     )
 
 
 class Questions(Strict):
-    rows_per_photo: int = Field(40, ge=2, description="At most this many, half of each kind.")
+    rows_per_photo: int = Field(
+        default=40, ge=2, description="At most this many, half of each kind."
+    )
     margin: float = Field(
-        1.8, ge=0, description="How far a fact must stand clear of its error. Higher is truer."
+        default=1.5,
+        ge=0,
+        description="How far a fact must stand clear of its error. Higher is truer.",
     )
     max_rounding: float = Field(
-        0.12, ge=0.05, le=0.5, description="The largest share by which rounding moves a length."
+        default=0.12,
+        ge=0.05,
+        le=0.5,
+        description="The largest share by which rounding moves a length.",
     )
-    imperial_share: float = Field(0.2, ge=0, le=1, description="Lengths said in feet and inches.")
-    wordings: FileName | None = Field(None, description="A file in place of the built-in wordings.")
+    imperial_share: float = Field(
+        default=0.2, ge=0, le=1, description="Lengths said in feet and inches."
+    )
+    wordings: FileName | None = Field(
+        default=None, description="A file in place of the built-in wordings."
+    )
 
 
 class Audit(Strict):
     cameras: list[CameraRule] = Field(
-        [], description="The truth about geometry, as in `cameras`. The labels never see it."
+        default=[],
+        description="The truth about geometry, as in `cameras`. The labels never see it.",
     )
-    annotations: FileName | None = Field(None, description="The truth about names: a COCO file.")
+    annotations: FileName | None = Field(
+        default=None, description="The truth about names: a COCO file."
+    )
 
 
 class Settings(Strict):
-    preset: Literal["compact", "large"] = Field("compact", description="The set of models.")
-    seed: int = Field(0, description="Seeds the pilot sample, the captions and the questions.")
-    models: Models = Field(Models(), description="Replaces the preset's model for a role.")
+    preset: Literal["compact", "large"] = Field(default="compact", description="The set of models.")
+    seed: int = Field(
+        default=0, description="Seeds the pilot sample, the captions and the questions."
+    )
+    models: Models = Field(default=Models(), description="Replaces the preset's model for a role.")
     compute: Compute = Compute()
     photos: Photos = Photos()
     filter: Filter = Filter()
     objects: Objects = Objects()
-    cameras: list[CameraRule] = Field([], description="Later entries override earlier ones.")
+    cameras: list[CameraRule] = Field(
+        default=[], description="Later entries override earlier ones."
+    )
     questions: Questions = Questions()
     audit: Audit = Audit()
 

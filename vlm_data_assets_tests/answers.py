@@ -2,7 +2,9 @@
 
 import re
 
-GREATER = r"right|higher|above|farther (?:from|back|away)|background|taller|greater|wider|bigger|larger"
+GREATER = (
+    r"right|higher|above|farther (?:from|back|away)|background|taller|greater|wider|bigger|larger"
+)
 LESSER = r"left|lower|below|closer|nearer|front|foreground|shorter|narrower|smaller"
 UNITS = {"centimeter": 0.01, "meter": 1, "inch": 0.0254, "feet": 0.3048, "foot": 0.3048}
 

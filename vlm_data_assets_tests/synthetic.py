@@ -39,7 +39,7 @@ class Room:
     def __post_init__(self):
         self.up = up_from(*np.radians([self.pitch, self.roll]))
         camera = Camera(WIDTH, HEIGHT, FOCAL, FOCAL, WIDTH / 2, HEIGHT / 2, self.distortion)
-        shares = cell_centres(*np.indices((HEIGHT, WIDTH)).reshape(2, -1), (HEIGHT, WIDTH))
+        shares = cell_centres(np.argwhere(np.ones((HEIGHT, WIDTH))), (HEIGHT, WIDTH))
         rays = camera.rays(shares) @ np.column_stack([*level_axes(self.up), self.up]) + 1e-12
         origin = np.array([0, 0, self.camera_height])
         solids = [*self.boxes.values(), ((-99, self.wall, -99), (99, 99, 99))]
@@ -71,9 +71,17 @@ class Room:
         depth |= {"from_sensor": sensed, "model_focal": None, "focal_is_estimate": False}
         things = [
             {
-                **{"object_id": index, "region_id": index, "label": label, "box": self.box(label)},
-                **{"working_mask": masks.encode(mask), "detector_score": 1.0, "given": True},
-                **{"caption": f"the {label}", "plural": False, "reveals": []},
+                "object_id": index,
+                "region_id": index,
+                "label": label,
+                "box": self.box(label),
+                "working_mask": masks.encode(mask),
+                "detector_score": 1.0,
+                "given": True,
+                "caption": f"the {label}",
+                "plural": False,
+                "named_by": "detector",
+                "reveals": [],
             }
             for index, (label, mask) in enumerate(self.masks.items())
         ]
@@ -87,7 +95,7 @@ class Room:
         inputs["scenes"] = photo.rows
         make_clouds(photo, vocabulary())
         inputs["point_clouds"] = photo.rows
-        measure_scene(photo)
+        measure_scene(photo, vocabulary())
         empty = dict.fromkeys(("sign_margin", "tie_margin", "length_margin"))
         inputs["measurements"] = [empty | row for row in photo.rows]
         return photo

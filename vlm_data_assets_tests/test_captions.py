@@ -17,16 +17,22 @@ def region(box, label=None, score=None, guess=None, share=0.95, detectable=True)
     mask = np.zeros((HEIGHT, WIDTH), bool)
     mask[box[1] : box[3], box[0] : box[2]] = True
     return {
-        **{"box": list(box), "working_mask": masks.encode(mask), "mask_quality": 0.95},
-        **{"detector_label": label, "detector_score": score, "given": False, "ignored": False},
-        **{"embedding": None, "colour_shares": colour_shares(np.full((9, 3), 128, "u1"))},
+        "box": list(box),
+        "working_mask": masks.encode(mask),
+        "mask_quality": 0.95,
+        "detector_label": label,
+        "detector_score": score,
+        "given": False,
+        "ignored": False,
+        "embedding": None,
+        "colour_shares": colour_shares(np.full((9, 3), 128, "u1")),
         "guesses": [{"label": guess or label, "share": share, "detectable": detectable}],
     }
 
 
 def captions_for(*regions, ignore=()):
     rows = [one | {"region_id": index} for index, one in enumerate(regions)]
-    photo = Photo("id", None, {"source_images": SOURCE, "regions": rows})
+    photo = Photo("id", None, {"source_images": SOURCE, "regions": rows, "detections": []})
     name_objects(photo, vocabulary(), ignore)
     photo.inputs["objects"] = photo.rows
     Writer(vocabulary(), None, None, 0).write(photo)
@@ -51,17 +57,21 @@ def test_the_embedder_names_only_what_the_detector_cannot():
 def test_an_unsure_detection_is_still_a_rival():
     found = captions_for(region(LEFT, "cup", 0.999), region(RIGHT, "cup", 0.5))
     assert found == {0: "the cup on the left"}
+    found = captions_for(region((290, 100, 360, 200), "cup", 0.999), region(RIGHT, "cup", 0.5))
+    assert found == {0: "the leftmost cup"}
 
 
 def test_a_heap_of_look_alikes_is_dropped():
-    heap = [region((200 + 20 * i, 100, 270 + 20 * i, 200), "cup", 0.999) for i in range(3)]
+    heap = [region((200, 100 + 30 * i, 270, 125 + 30 * i), "book", 0.999) for i in range(3)]
     assert captions_for(*heap) == {}
 
 
 def test_counting_passes_only_sure_objects():
     sure = [region(box, "cup", 0.999) for box in (LEFT, (110, 100, 180, 200), RIGHT)]
     assert captions_for(*sure)[1] == "the second cup from the left"
-    assert 1 not in captions_for(*(one | {"detector_score": 0.999 if i == 1 else 0.5} for i, one in enumerate(sure)))
+    assert 1 not in captions_for(
+        *(one | {"detector_score": 0.999 if i == 1 else 0.5} for i, one in enumerate(sure))
+    )
 
 
 def test_a_thing_in_a_picture_is_no_object():
@@ -74,21 +84,29 @@ def test_a_label_can_be_ignored_by_either_of_its_names():
 
 
 def test_a_place_says_what_it_gives_away():
-    far = Rivals(np.array([[0.45, 0.4, 0.5, 0.45], [0.52, 0.4, 0.56, 0.44]]), np.ones(2, bool), True, True)
+    far = Rivals(
+        np.array([[0.45, 0.4, 0.5, 0.45], [0.52, 0.4, 0.56, 0.44]]), np.ones(2, bool), True, True
+    )
     caption = placed("car", np.array([0.3, 0.5, 0.7, 0.9]), far)
     assert (caption.text, caption.reveals) == ("the nearest car", ("range",))
 
 
 @pytest.mark.parametrize(
     ("rgb", "name"),
-    [((200, 20, 25), "red"), ((20, 60, 200), "blue"), ((240, 240, 235), "white"), ((110, 70, 35), "brown")],
+    [
+        ((200, 20, 25), "red"),
+        ((20, 60, 200), "blue"),
+        ((240, 240, 235), "white"),
+        ((110, 70, 35), "brown"),
+    ],
 )
 def test_colour_words(rgb, name):
     assert COLOURS[np.argmax(colour_shares(np.full((4, 3), rgb, "u1")))] == name
 
 
 @pytest.mark.parametrize(
-    "reply", ["", "A cup.", "the cup on the left", "A tall cup", "A dog", "A red cup", "<image> cup"]
+    "reply",
+    ["", "A cup.", "the cup on the left", "A tall cup", "A dog", "A red cup", "<image> cup"],
 )
 def test_a_description_that_is_empty_telling_or_false_is_refused(reply):
     assert described(reply, "cup", region(LEFT), [], embedder=None) is None

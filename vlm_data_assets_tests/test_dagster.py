@@ -12,8 +12,7 @@ from pathlib import Path
 import dagster as dg
 import pytest
 
-from vlm_data_assets.defs.assets import SHARDS_PER_RUN
-from vlm_data_assets.defs.launch import ranges
+from vlm_data_assets.defs.launch import SHARDS_PER_RUN, ranges
 from vlm_data_assets_tests.conftest import ROOT, cli, config, files_of, remade, sql
 from vlm_data_assets_tests.test_run import ROWS
 
@@ -23,11 +22,17 @@ MODULE = "-m", "vlm_data_assets.definitions"
 
 def environment(out):
     path = f"{TOOLS}{os.pathsep}{os.environ['PATH']}"
-    return os.environ | {"DAGSTER_HOME": str(out / "dagster"), "PATH": path, "DG_CLI_TELEMETRY_ENABLED": "false"}
+    return os.environ | {
+        "DAGSTER_HOME": str(out / "dagster"),
+        "PATH": path,
+        "DG_CLI_TELEMETRY_ENABLED": "false",
+    }
 
 
 def tool(out, name, *words):
-    return subprocess.run([TOOLS / name, *words], env=environment(out), capture_output=True, text=True)
+    return subprocess.run(
+        [TOOLS / name, *words], env=environment(out), capture_output=True, text=True
+    )
 
 
 def eventually(attempt, seconds=120):
@@ -112,7 +117,9 @@ def test_the_ui_from_workspace_yaml_launches_a_backfill(out):
     command = [TOOLS / "dagster", "dev", "--port", str(port)]
     with subprocess.Popen(command, cwd=ROOT, env=environment(out)) as server:
         try:
-            nodes = eventually(lambda: ask("{assetNodes {assetKey {path} partitionKeys}}")["assetNodes"])
+            nodes = eventually(
+                lambda: ask("{assetNodes {assetKey {path} partitionKeys}}")["assetNodes"]
+            )
             assert {"assetKey": {"path": ["qa_pairs"]}, "partitionKeys": ["000000"]} in nodes
             ask("""mutation {launchPartitionBackfill(backfillParams:
                 {assetSelection: [{path: ["qa_pairs"]}], partitionNames: ["000000"]}) {__typename}}""")

@@ -31,7 +31,11 @@ def difference(a, b):
 def test_photos_come_out_upright(cat, kind, orientation):
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = orientation
-    turn = {3: Image.Transpose.ROTATE_180, 6: Image.Transpose.ROTATE_90, 7: Image.Transpose.TRANSVERSE}
+    turn = {
+        3: Image.Transpose.ROTATE_180,
+        6: Image.Transpose.ROTATE_90,
+        7: Image.Transpose.TRANSVERSE,
+    }
     stored = cat.transpose(turn[orientation]) if orientation > 1 else cat
     found = decode(saved(stored, kind, exif=exif.tobytes()), 10**6)
     assert (found.width, found.height) == cat.size
@@ -39,7 +43,9 @@ def test_photos_come_out_upright(cat, kind, orientation):
     assert not found.image.getexif()
 
 
-@pytest.mark.parametrize(("mode", "kind"), [("CMYK", "JPEG"), ("P", "GIF"), ("LA", "PNG"), ("1", "TIFF")])
+@pytest.mark.parametrize(
+    ("mode", "kind"), [("CMYK", "JPEG"), ("P", "GIF"), ("LA", "PNG"), ("1", "TIFF")]
+)
 def test_other_modes_keep_their_colours(cat, mode, kind):
     image = cat.convert(mode)
     assert difference(decode(saved(image, kind), 10**6).image, image) < 4
@@ -51,7 +57,10 @@ def test_sixteen_bit_grey_is_scaled_and_not_clipped(cat):
 
 
 def test_transparency_is_white():
-    assert decode(saved(Image.new("RGBA", (64, 64)), "PNG"), 10**6).image.getpixel((0, 0)) == (255,) * 3
+    assert (
+        decode(saved(Image.new("RGBA", (64, 64)), "PNG"), 10**6).image.getpixel((0, 0))
+        == (255,) * 3
+    )
 
 
 def test_a_large_photo_is_shrunk_and_keeps_its_size_and_lens(cat):
@@ -64,7 +73,11 @@ def test_a_large_photo_is_shrunk_and_keeps_its_size_and_lens(cat):
 
 def test_the_lens_of_a_cropped_photo_is_ignored(cat):
     exif, names = Image.Exif(), ExifTags.Base
-    tags = {names.FocalLengthIn35mmFilm: 26, names.ExifImageWidth: 4000, names.ExifImageHeight: 3000}
+    tags = {
+        names.FocalLengthIn35mmFilm: 26,
+        names.ExifImageWidth: 4000,
+        names.ExifImageHeight: 3000,
+    }
     exif.get_ifd(ExifTags.IFD.Exif).update(tags)
     assert decode(saved(cat.resize((300, 300)), "JPEG", exif=exif), 10**6).exif_focal is None
 

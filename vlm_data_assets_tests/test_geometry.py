@@ -104,9 +104,23 @@ def test_nothing_is_measured_on_a_side_that_another_object_hides():
     assert not facts_of(photo).keys() & {("height", 0), ("level", 0, 2)}
 
 
+def test_a_thing_far_smaller_than_its_kind_is_not_measured():
+    photo = Room(boxes=PANELS | {"refrigerator": ((-0.6, 3.0, 0.0), (-0.2, 3.02, 0.3))}).photo()
+    assert list(photo.by("point_clouds")) == [0, 1, 2]
+
+
+def test_things_on_open_ground_are_not_compared_by_level():
+    boxes = {"car": ((-1.6, 4, 0), (-0.2, 4.02, 1.5)), "person": ((0.8, 6, 0), (1.2, 6.02, 1.7))}
+    facts = facts_of(Room(boxes=boxes).photo(sensed=False, setting="outdoor"))
+    assert ("range", 0, 1) in facts
+    assert ("level", 0, 1) not in facts
+
+
 def test_cleaning_keeps_the_object_and_not_what_is_behind_it():
     rng = np.random.default_rng(0)
-    points = np.vstack([rng.normal((0, 0, 2), 0.05, (400, 3)), rng.normal((0, 0, 5), 0.05, (80, 3))])
+    points = np.vstack(
+        [rng.normal((0, 0, 2), 0.05, (400, 3)), rng.normal((0, 0, 5), 0.05, (80, 3))]
+    )
     kept = main_cluster(points)
     assert kept[:400].mean() > 0.8
     assert not kept[400:].any()

@@ -38,20 +38,34 @@ def test_own_objects_and_sensor_depth_are_measured_and_named_in_each_row(run, tm
     before = files_of(out)
     Image.fromarray((500 * Room().depth).astype("u2")).save(tmp_path / "depth/room.png")
     assert cli("run", "--out", out) == 0
-    assert remade(before, out) == {"depth_maps", "scenes", "point_clouds", "measurements", "qa_pairs"}
+    assert remade(before, out) == {
+        "depth_maps",
+        "scenes",
+        "point_clouds",
+        "measurements",
+        "qa_pairs",
+    }
     assert sql(out, HEIGHT)[0][0] == approx(0.8, rel=0.04)
 
 
 def test_a_sidecar_overrides_its_camera_and_other_cameras_do_not_apply(run, tmp_path):
     (tmp_path / "room.json").write_text('{"depth_scale": 0.002}', encoding="utf-8-sig")
-    assert run(f"cameras: [{CAMERA}, {{sidecar: '{{stem}}.json'}}, {{match: 'wrist/*', depth_scale: 9}}]") == 0
+    assert (
+        run(
+            f"cameras: [{CAMERA}, {{sidecar: '{{stem}}.json'}}, {{match: 'wrist/*', depth_scale: 9}}]"
+        )
+        == 0
+    )
     assert sql(tmp_path / "out", HEIGHT)[0][0] == approx(3.2, rel=0.04)
 
 
 def test_an_ignore_mask_hides_what_is_under_it(run, tmp_path):
     Image.fromarray(Room().masks["crate"]).save(tmp_path / "arm.png")
     assert run(f"cameras: [{CAMERA}, {{ignore_mask: arm.png}}]") == 0
-    assert sql(tmp_path / "out", "select label from objects order by 1") == [("locker",), ("notice",)]
+    assert sql(tmp_path / "out", "select label from objects order by 1") == [
+        ("locker",),
+        ("notice",),
+    ]
     assert sql(tmp_path / "out", "from dropped where reason = 'under the ignore mask'")
 
 
@@ -62,7 +76,10 @@ def test_an_ignore_mask_hides_what_is_under_it(run, tmp_path):
         ("depth: square.npy", "is 100x100, which is not the shape"),
         ("depth: photos/room.png", "one channel"),
         ("depth: nowhere.png", "is missing"),
-        ("intrinsics: {fx: 400, fy: 400, cx: 240, cy: 180, width: 640, height: 480}", "are for 640x480"),
+        (
+            "intrinsics: {fx: 400, fy: 400, cx: 240, cy: 180, width: 640, height: 480}",
+            "are for 640x480",
+        ),
         ("intrinsics: {fx: 1400, fy: 1400, cx: 960, cy: 540}", "for another size"),
         ("intrinsics: {fx: 4.2, fy: 4.2, cx: 240, cy: 180}", "not millimetres"),
     ],

@@ -119,7 +119,9 @@ def test_a_moved_source_keeps_its_shards(store, tmp_path):
     before = plan(store, noise_photos(tmp_path / "a", 9)).plan.shards()
     planned = plan(store, (tmp_path / "a").rename(tmp_path / "b"))
     assert (planned.added, planned.removed) == (0, 0)
-    assert [own.keys() for own in planned.plan.shards().values()] == [own.keys() for own in before.values()]
+    assert [own.keys() for own in planned.plan.shards().values()] == [
+        own.keys() for own in before.values()
+    ]
 
 
 def test_a_pilot_is_seeded_and_reused(store, tmp_path):

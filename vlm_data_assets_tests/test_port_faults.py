@@ -91,9 +91,14 @@ def test_no_false_precision():
 
 
 def test_near_ties_are_not_answered_as_facts():
-    boxes = {"locker": ((-1.3, 4, 0), (-0.8, 4.02, 1.0)), "crate": ((0.5, 4, 0), (1.03, 4.02, 1.05))}
+    boxes = {
+        "locker": ((-1.3, 4, 0), (-0.8, 4.02, 1.0)),
+        "crate": ((0.5, 4, 0), (1.03, 4.02, 1.05)),
+    }
     photo = Room(boxes=boxes).photo(sensed=False)
-    compared = {row["measure"] for seed in range(9) for row in asked(photo, seed) if row.get("sign")}
+    compared = {
+        row["measure"] for seed in range(9) for row in asked(photo, seed) if row.get("sign")
+    }
     assert compared == {"lateral"}
 
 

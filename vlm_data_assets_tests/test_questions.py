@@ -39,7 +39,13 @@ def many_rows(room):
 
 def test_there_are_43_types_with_20_questions_and_10_answers_each():
     families = Counter(kind.family for kind in QUESTION_TYPES)
-    assert families == {"predicate": 12, "choice": 12, "classify": 6, "estimate": 7, "difference": 6}
+    assert families == {
+        "predicate": 12,
+        "choice": 12,
+        "classify": 6,
+        "estimate": 7,
+        "difference": 6,
+    }
     for name, wordings in WORDINGS.items():
         assert len(set(wordings.questions)) >= 20, name
         assert len({one for own in wordings.answers.values() for one in own}) >= 10, name
@@ -62,7 +68,10 @@ def test_every_wording_says_its_claim(kind):
 def test_wordings_agree_with_a_plural_and_attach_nothing_to_a_clause():
     slots = {"A": "the skis", "B": "the dog", "is_B": "is", "length": "2 feet"} | AGREEMENT[True]
     for wordings in WORDINGS.values():
-        for wording in (*wordings.questions, *(a for own in wordings.answers.values() for a in own)):
+        for wording in (
+            *wordings.questions,
+            *(a for own in wordings.answers.values() for a in own),
+        ):
             text = fill(wording, slots).lower()
             assert not re.search(r"(?<!of )the skis (is|does|has|\w+[^as]s about)\b", text), text
             assert not re.search(r"(?<!it )\b(is|does) the skis\b|they is|dog'|skis'", text), text
@@ -82,7 +91,11 @@ def test_rows_say_what_was_measured(room, many_rows):
             assert row["sign"] * value > 0
         if row["question_type"].endswith("difference"):
             a, b = (captions[i]["caption"] for i in ids)
-            assert sign_in({"question": "", "answer": row["question"].replace("lowest", "")}, a, b) * value > 0
+            assert (
+                sign_in({"question": "", "answer": row["question"].replace("lowest", "")}, a, b)
+                * value
+                > 0
+            )
 
 
 def test_kinds_and_replies_are_balanced(many_rows):
@@ -105,7 +118,9 @@ def test_no_comparison_is_given_away_by_a_caption():
     photo = Room().photo()
     photo["captions"][0]["reveals"] = ["lateral"]
     rows = [row for seed in range(20) for row in asked(photo, seed)]
-    sideways = {frozenset(r["object_ids"]) for r in rows if r["measure"] == "lateral" and "sign" in r}
+    sideways = {
+        frozenset(r["object_ids"]) for r in rows if r["measure"] == "lateral" and "sign" in r
+    }
     assert not any(0 in pair for pair in sideways)
     assert any("sign" in row and 0 in row["object_ids"] for row in rows)
 
@@ -134,7 +149,13 @@ def test_rounding_is_human_and_bounded(metres, tolerance, imperial, seed):
 
 @pytest.mark.parametrize(
     ("metres", "words"),
-    [(0.93, "90 centimeters"), (0.97, "1 meter"), (22, "20 meters"), (0.7, "70 centimeters"), (1.45, "1.5 meters")],
+    [
+        (0.93, "90 centimeters"),
+        (0.97, "1 meter"),
+        (22, "20 meters"),
+        (0.7, "70 centimeters"),
+        (1.45, "1.5 meters"),
+    ],
 )
 def test_rounding_examples(metres, words):
     assert say_length(metres, 0.12, False, random.Random(0))[0] == words

@@ -23,8 +23,13 @@ OF_GARAGE = "join source_images using (image_id) where source like '%motorcycle_
 
 
 def test_the_garage_yields_questions_and_a_page_does_not(finished):
-    assert any("motorcycle" in text for (text,) in sql(finished, f"select question from qa_pairs {OF_GARAGE}"))
-    dropped = sql(finished, "select parse_filename(source) from dropped where reason = 'not a scene'")
+    assert any(
+        "motorcycle" in text
+        for (text,) in sql(finished, f"select question from qa_pairs {OF_GARAGE}")
+    )
+    dropped = sql(
+        finished, "select parse_filename(source) from dropped where reason = 'not a scene'"
+    )
     assert sorted(dropped) == [("logo.png",), ("page.png",)]
 
 
@@ -38,7 +43,9 @@ def test_masks_and_boxes_are_at_the_photos_size(tmp_path, samples):
     (tmp_path / "large").mkdir()
     Image.open(samples / "motorcycle_left.png").resize((2964, 2000)).save(tmp_path / "large/a.jpg")
     assert cli("run", tmp_path / "large", "--out", tmp_path / "out", "--select", "objects") == 0
-    ((box, counts),) = sql(tmp_path / "out", "select box, mask from objects where label = 'motorcycle'")
+    ((box, counts),) = sql(
+        tmp_path / "out", "select box, mask from objects where label = 'motorcycle'"
+    )
     x, y, width, height = rle.toBbox({"size": [2000, 2964], "counts": counts})
     assert [x, y, x + width, y + height] == pytest.approx(box, abs=120)
     assert width > 2000
@@ -54,7 +61,10 @@ def test_a_rerun_does_nothing_and_says_so(out, photos, capsys):
 def test_new_wordings_rerun_no_model_and_are_remembered(out, tmp_path):
     (tmp_path / "own.yaml").write_text(WORDINGS_FILE.read_text().replace('?"', ', please?"'))
     before = files_of(out)
-    assert cli("run", "--out", out, "--config", config(tmp_path, "questions: {wordings: own.yaml}")) == 0
+    assert (
+        cli("run", "--out", out, "--config", config(tmp_path, "questions: {wordings: own.yaml}"))
+        == 0
+    )
     assert remade(before, out) == {"qa_pairs"}
     assert len(files_of(out)) == len(before)
     assert cli("run", "--out", out) == 0
@@ -80,7 +90,9 @@ def test_a_deleted_photo_leaves_no_rows_and_reruns_no_model(out, photos):
 def test_a_changed_photo_joins_a_new_shard(out, photos):
     Image.open(photos / "coffee.png").rotate(180).save(photos / "coffee.png")
     assert cli("run", "--out", out, "--select", "source_images") == 0
-    assert sql(out, "select shard from source_images where source like '%coffee.png'") == [("000001",)]
+    assert sql(out, "select shard from source_images where source like '%coffee.png'") == [
+        ("000001",)
+    ]
     assert sql(out, "from objects anti join source_images using (image_id)") == []
 
 
@@ -93,7 +105,10 @@ def test_a_full_disk_fails_the_run_and_keeps_the_old_rows(out, tmp_path, monkeyp
         write(path, *arguments, **footer)
 
     monkeypatch.setattr(shard_job, "write_table", fill_disk)
-    assert cli("run", "--out", out, "--config", config(tmp_path, "objects: {ignore: [motorcycle]}")) == 1
+    assert (
+        cli("run", "--out", out, "--config", config(tmp_path, "objects: {ignore: [motorcycle]}"))
+        == 1
+    )
     assert capsys.readouterr().err == "vlm-data: [Errno 28] No space left on device\n"
     assert sql(out, ROWS) == rows
     assert sql(out, "from objects where label = 'motorcycle'")
@@ -140,7 +155,9 @@ def test_a_shard_with_no_rows_has_the_declared_schema(tmp_path, samples):
 
 def test_a_pilot_projects_the_full_run(photos, tmp_path, capsys):
     assert cli("run", photos, "--out", tmp_path / "out", "--sample", 2) == 0
-    assert re.search(r"Projected for all 6 files: [\d.]+ worker hours, [\d.]+ .B", capsys.readouterr().out)
+    assert re.search(
+        r"Projected for all 6 files: [\d.]+ worker hours, [\d.]+ .B", capsys.readouterr().out
+    )
     assert sql(tmp_path / "out", "select count(*) from source_images") == [(2,)]
 
 
@@ -187,4 +204,6 @@ def test_other_models_are_unmeasured(out, tmp_path, capsys):
 def test_the_benchmark_prints_stages_and_a_ratio(samples, capsys):
     source = samples / "motorcycle_left.png"
     assert cli("benchmark", source, "--quick", "--baseline", "cp {photos} {out}") == 0
-    assert re.search(r"(?s)depth_maps +[\d.]+ s a photo.*GB.*baseline.*x as long", capsys.readouterr().out)
+    assert re.search(
+        r"(?s)depth_maps +[\d.]+ s a photo.*GB.*baseline.*x as long", capsys.readouterr().out
+    )

@@ -46,12 +46,19 @@ def test_a_catalog_that_a_person_wrote_to_is_set_aside(out):
 @pytest.mark.parametrize("writes", [False, True])
 def test_an_open_catalog_blocks_no_run(out, tmp_path, writes):
     script = f"import duckdb; c = duckdb.connect({str(out / 'catalog.duckdb')!r}, read_only={not writes})\n"
-    script += "c.execute('create table mine as select 42')\n" * writes + "print(flush=True); input()"
+    script += (
+        "c.execute('create table mine as select 42')\n" * writes + "print(flush=True); input()"
+    )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", script], **pipes) as person:
         person.stdout.readline()
-        assert cli("run", "--out", out, "--config", config(tmp_path, "questions: {rows_per_photo: 2}")) == 0
-        assert sql(out, "select max(n) from (select count(*) n from qa_pairs group by image_id)") == [(2,)]
+        assert (
+            cli("run", "--out", out, "--config", config(tmp_path, "questions: {rows_per_photo: 2}"))
+            == 0
+        )
+        assert sql(
+            out, "select max(n) from (select count(*) n from qa_pairs group by image_id)"
+        ) == [(2,)]
         person.kill()
     for aside in out.glob("catalog.edited-*.duckdb"):
         with duckdb.connect(aside) as catalog:

@@ -23,7 +23,13 @@ def rgbd(tmp_path_factory):
 
 
 def test_labels_agree_with_the_sensor(rgbd):
-    command = [sys.executable, SHARED / "tools/referee.py", "spatial", rgbd, SHARED / "data/rgbd/truth"]
+    command = [
+        sys.executable,
+        SHARED / "tools/referee.py",
+        "spatial",
+        rgbd,
+        SHARED / "data/rgbd/truth",
+    ]
     found = json.loads(subprocess.check_output([*command, "--json"]))["all"]
     # A little under the documented figures, which move by a point or two between processors.
     assert found["comparisons_right"]["percent"] >= 96
@@ -34,23 +40,27 @@ def test_labels_agree_with_the_sensor(rgbd):
 
 
 def test_the_filter_keeps_scenes_and_little_else(rgbd, tmp_path):
-    assert cli("run", SHARED / "data/not_scenes", "--out", tmp_path, "--select", "filtered_images") == 0
+    assert (
+        cli("run", SHARED / "data/not_scenes", "--out", tmp_path, "--select", "filtered_images")
+        == 0
+    )
     assert len(sql(tmp_path, "from filtered_images")) <= 1
     assert len(sql(rgbd, "from filtered_images")) >= 49
 
 
 def test_the_text_alone_does_not_answer_left_right_front_or_behind(rgbd, tmp_path):
     rows = []
-    for least in (1.7, 1.71, 1.72, 1.73):  # Each draws other wordings, and reruns no model.
-        own = config(tmp_path, f"questions: {{margin: {least}, rows_per_photo: {round(least * 100) - 110}}}")
+    for count in range(40, 200, 10):  # Each draws other rows, and reruns no model.
+        own = config(
+            tmp_path, f"questions: {{rows_per_photo: {count}, imperial_share: {count / 200}}}"
+        )
         assert cli("run", "--out", rgbd, "--config", own) == 0
         rows += sql(
             rgbd,
             """select image_id, question, sign from qa_pairs
             where measure in ('lateral', 'range') and sign is not null""",
         )
-    photos, questions, signs = zip(*set(rows), strict=True)
+    photos, questions, signs = zip(*sorted(set(rows)), strict=True)
     reader = make_pipeline(CountVectorizer(ngram_range=(1, 2)), LogisticRegression(max_iter=1000))
     scores = cross_val_score(reader, questions, signs, groups=photos, cv=GroupKFold(5))
-    print("text only", scores.mean(), len(signs))
     assert scores.mean() <= 0.55

@@ -4,26 +4,32 @@ import itertools
 import os
 import random
 import shlex
-import subprocess
 import sys
 import tempfile
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import psutil
+import pyarrow as pa
 from PIL import Image, ImageOps
 
 from vlm_data_assets.errors import RunError
+from vlm_data_assets.models.registry import Models
 from vlm_data_assets.photos.decode import decode
 from vlm_data_assets.photos.sources import open_file
+from vlm_data_assets.pipeline.shard_job import run_job
 from vlm_data_assets.pipeline.stages import PLAN, STAGES
+from vlm_data_assets.pipeline.state import State
 from vlm_data_assets.store.catalog import query
 from vlm_data_assets.store.folder import Store
+from vlm_data_assets.store.schemas import SCHEMAS
+from vlm_data_assets.store.shards import read_rows, write_table
 
 VLM_DATA = (sys.executable, "-m", "vlm_data_assets.cli")
 WARM_UP_PHOTOS, RESIZED_PHOTOS = 60, 24
+LARGE_SHARD = 2000
 SMALL, LARGE = (640, 480), (4000, 3000)
 
 
@@ -140,10 +146,24 @@ class _Bench:
             f"{many}, {many.gigabytes / fresh.gigabytes:.2f}x the memory",
         )
         _show("their rerun, with nothing to do", f"{self.run(folder, 'many').seconds:.1f} s")
-        (rate,) = self.rows(
-            "many", "select sum(rows) / sum(seconds) as r from lineage where asset = 'qa_pairs'"
-        )
-        _show("qa_pairs from stored measurements", f"{rate['r']:,.0f} rows a second, on one core")
+
+    def question_rate(self) -> None:
+        """Repeats the stored measurements to fill one large shard, and words it in this process."""
+        state = State(Store.at(self.scratch / "fresh"))
+        job = state.job("qa_pairs", next(iter(state.shards)), "benchmark")
+        large = Store(self.scratch / "large-shard")
+        copies = range(-(-LARGE_SHARD // len(job.sources)))
+        for file in job.inputs:
+            rows = read_rows(state.store.path(file))
+            rows = [row | {"image_id": f"{row['image_id']}{n}"} for n in copies for row in rows]
+            write_table(large.path(file), pa.Table.from_pylist(rows, SCHEMAS[file.asset]))
+        sources = {f"{image_id}{n}": path for n in copies for image_id, path in job.sources.items()}
+        job = replace(job, store=large, sources=sources, earlier=None)
+        models = Models(state.models, state.settings, "cpu")
+        run_job(job, models)  # The first imports the code.
+        started = time.perf_counter()
+        rate = run_job(job, models)["rows"] / (time.perf_counter() - started)
+        _show("qa_pairs from stored measurements", f"{rate:,.0f} rows a second, on one core")
 
 
 def benchmark(
@@ -166,6 +186,7 @@ def benchmark(
         if quick:
             return
         _show("vlm-data --help", f"{timed(*VLM_DATA, '--help').seconds:.2f} s")
+        bench.question_rate()
         bench.dagster_cli(source, fresh)
         bench.photo_size()
         if large > 0:

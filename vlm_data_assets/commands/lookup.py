@@ -39,7 +39,8 @@ def find(store: Store, text: str) -> Found:
     files = catalog.query(
         store,
         """from shard_plan
-        where (image_id = $1 and shard is not null) or source = $1 or ends_with(source, '/' || $1)""",
+        where (image_id = $1 and shard is not null)
+            or source = $1 or ends_with(source, '/' || $1)""",
         key,
     )
     if len(files) != 1:

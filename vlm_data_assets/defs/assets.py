@@ -15,8 +15,6 @@ from vlm_data_assets.pipeline.stages import PLAN, STAGES, TRAINING_DATA, Stage, 
 from vlm_data_assets.settings import Settings
 from vlm_data_assets.store.folder import Store
 
-SHARDS_PER_RUN = 16
-
 warnings.filterwarnings("ignore", ".*`backfill_policy`", dg.BetaWarning)
 
 
@@ -58,7 +56,7 @@ def _shard_asset(stage: Stage, recipe: str, publishes: bool) -> dg.AssetsDefinit
         description=stage.description,
         deps=stage.inputs or [PLAN],
         partitions_def=SHARDS,
-        backfill_policy=dg.BackfillPolicy.multi_run(SHARDS_PER_RUN),
+        backfill_policy=dg.BackfillPolicy.single_run(),
         code_version=recipe,
         required_resource_keys={"session"},
     )

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import dagster as dg
 
-from vlm_data_assets.defs.assets import SHARDS_PER_RUN, definitions
+from vlm_data_assets.defs.assets import definitions
 from vlm_data_assets.defs.session import Session
 
+SHARDS_PER_RUN = 16
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 

@@ -37,9 +37,9 @@ class Camera:
         return np.asarray(pixels[0].reshape(-1, 2) / (self.width, self.height))
 
 
-def cell_centres(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """Cells of a grid that is stretched over the photo, to (n, 2) shares."""
-    return np.column_stack([(columns + 0.5) / shape[1], (rows + 0.5) / shape[0]])
+def cell_centres(cells: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """(row, column) cells of a grid that is stretched over the photo, to (x, y) shares."""
+    return np.asarray((cells + 0.5) / shape)[:, ::-1]
 
 
 def values_at(grid: np.ndarray, shares: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ NEIGHBOURS, OUTLIER_RATIO = 50, 1.2
 SIDES = {"left": (-1, 0), "top": (0, -1), "right": (1, 0), "bottom": (0, 1)}
 FRAME_MARGIN = 0.012
 # How much nearer than the object its surroundings must be to hide it.
-NEARER_THING, NEARER_ANYTHING = 0.95, 0.85
+NEARER_THING, NEARER_SUPPORT, NEARER_ANYTHING = 0.98, 0.95, 0.85
 HIDDEN_SHARE = 0.5
 
 
@@ -45,17 +45,16 @@ def lift(mask: np.ndarray, depth: np.ndarray, camera: Camera, blur: float) -> np
     cells = np.column_stack([rows, columns]) * step + step // 2
     inset = cv2.distanceTransform(np.pad(own, 1).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
     inner = np.argwhere(inset >= min(blur, inset.max() / 2))
-    shares = cell_centres(*(inner + corner).T, mask.shape) if not depth.all() else None
-    if shares is not None:
-        inner = inner[values_at(depth, shares) > 0]
+    if not depth.all():
+        inner = inner[values_at(depth, cell_centres(inner + corner, mask.shape)) > 0]
     if min(len(inner), len(cells)) < MIN_POINTS:
         return None
     inner = inner[np.linspace(0, len(inner) - 1, min(len(inner), POINTS // 2)).astype(int)]
-    shares = cell_centres(*(inner + corner).T, mask.shape)
+    shares = cell_centres(inner + corner, mask.shape)
     z = values_at(depth, shares)
     clean = main_cluster(camera.rays(shares) * z[:, None])
     nearest = KDTree(inner[clean]).query(cells)[1]
-    rays = camera.rays(cell_centres(*(cells + corner).T, mask.shape))
+    rays = camera.rays(cell_centres(cells + corner, mask.shape))
     return np.asarray(rays * z[clean][nearest, None])
 
 
@@ -84,7 +83,8 @@ def hidden_sides(mask: np.ndarray, others: np.ndarray, depth: np.ndarray, blur: 
         reach = min(blur, np.ptp(outward) / 3) * np.array(step)
         inside, outside = ((outline + 0.5 + way * reach) / mask.shape[::-1] for way in (-1, 1))
         near, own = values_at(depth, outside), values_at(depth, inside)
-        covered = values_at(others, outside) & (near < NEARER_THING * own)
+        nearer = NEARER_SUPPORT if side == "bottom" else NEARER_THING
+        covered = values_at(others, outside) & (near < nearer * own)
         if side != "bottom":  # The ground below a thing is always nearer than the thing.
             covered |= near < NEARER_ANYTHING * own
         if (read := (near > 0) & (own > 0)).any() and covered[read].mean() >= HIDDEN_SHARE:

@@ -6,16 +6,18 @@ from typing import Any
 import numpy as np
 from pycocotools import mask as rle
 
+Box = Sequence[float] | np.ndarray
 
-def area_of(box: Sequence[float]) -> float:
+
+def area_of(box: Box) -> float:
     return max(0.0, box[2] - box[0]) * max(0.0, box[3] - box[1])
 
 
-def shared_area(a: Sequence[float], b: Sequence[float]) -> float:
+def shared_area(a: Box, b: Box) -> float:
     return area_of([max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])])
 
 
-def box_iou(a: Sequence[float], b: Sequence[float]) -> float:
+def box_iou(a: Box, b: Box) -> float:
     shared = shared_area(a, b)
     return shared / max(area_of(a) + area_of(b) - shared, 1e-12)
 
@@ -37,7 +39,7 @@ def encode(mask: np.ndarray, shape: tuple[int, int] | None = None) -> str:
     height, width = shape or mask.shape
     source_columns = ((np.arange(width) + 0.5) * mask.shape[1] / width).astype(int)
     changes = np.diff(mask.T, axis=1, prepend=False, append=False)
-    used = np.flatnonzero(changes.any(axis=1)[source_columns])
+    used = np.flatnonzero(changes[source_columns].any(axis=1))
     columns, rows = np.nonzero(changes[source_columns[used]])
     ends = used[columns] * height + np.ceil(rows * height / mask.shape[0] - 0.5).astype(int)
     # A run that ends where the next begins is one run.

@@ -134,8 +134,9 @@ def readings(measure: str, a: Body, b: Body) -> list[np.ndarray]:
             return [*own, a.centre[:, 0] / a.centre[:, 2] - b.centre[:, 0] / b.centre[:, 2]]
         case "range":  # also straight ahead, along the ground
             return [*own, ((a.centre - b.centre) * level_axes(a.up)[1]).sum(axis=1) / a["range"]]
-        case "level":  # also by their middles: a lamp on a stool is not above the wardrobe
-            return [*own, a.top + a.bottom - b.top - b.bottom]
+        case "level":  # also clear of the other's middle: a lamp on a stool is not above a wardrobe
+            high, low, way = (a, b, 1) if own[0][0] > 0 else (b, a, -1)
+            return [*own, way * (high.bottom - (low.top + low.bottom) / 2)]
     return own
 
 

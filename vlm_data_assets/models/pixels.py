@@ -7,4 +7,4 @@ from PIL import Image
 def stretched(photos: Sequence[np.ndarray], width: int, height: int) -> np.ndarray:
     """One (photos, height, width, 3) batch."""
     bilinear = Image.Resampling.BILINEAR
-    return np.stack([Image.fromarray(photo).resize((width, height), bilinear) for photo in photos])
+    return np.array([Image.fromarray(photo).resize((width, height), bilinear) for photo in photos])

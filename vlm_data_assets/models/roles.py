@@ -1,4 +1,4 @@
-"""What the product asks of a model. Photos are (height, width, 3) bytes; boxes are x0, y0, x1, y1."""
+"""What the product asks of a model. Photos are (height, width, 3) bytes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -69,7 +69,8 @@ class DepthEstimator(Protocol):
 
 
 class Captioner(Protocol):
-    def describe(self, crop: np.ndarray, label: str, words: int) -> str: ...
+    def describe(self, crop: np.ndarray, label: str, words: int) -> str:
+        """Text that starts with a noun phrase for the crop."""
 
 
 def shares_of(image: np.ndarray, texts: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from vlm_data_assets.models.pixels import stretched
 from vlm_data_assets.models.runtime import Graph, Runtime
 
 TEXT_TOKENS = 64
+MIN_CACHED_TEXTS = 3  # A list of labels recurs in every run; one caption does not.
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
@@ -38,16 +39,20 @@ class Siglip:
         return self._embed(crops, self._crop_side)
 
     def embed_texts(self, texts: Sequence[str]) -> np.ndarray:
+        if len(texts) < MIN_CACHED_TEXTS:
+            return self._read(texts)
         if (key := tuple(texts)) not in self._texts:
             name = digest(repr(self._checkpoint), self._precision, key)
             path = cache_folder() / "phrases" / f"{name}.npy"
             if not path.exists():
-                encoded = self._tokenizer.encode_batch([text.lower() for text in texts])
-                vectors = _unit(self._text(np.array([one.ids for one in encoded]))[0])
                 with replacing(path) as partial, partial.open("wb") as file:
-                    np.save(file, vectors)
+                    np.save(file, self._read(texts))
             self._texts[key] = np.load(path)
         return self._texts[key]
+
+    def _read(self, texts: Sequence[str]) -> np.ndarray:
+        encoded = self._tokenizer.encode_batch([text.lower() for text in texts])
+        return _unit(self._text(np.array([one.ids for one in encoded]))[0])
 
     def _embed(self, images: Sequence[np.ndarray], side: int) -> np.ndarray:
         return _unit(self._towers[side](stretched(images, side, side))[0])

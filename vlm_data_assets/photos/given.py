@@ -18,6 +18,7 @@ from vlm_data_assets.store.schemas import Row
 
 # A sensor's median reading outside this range means that the unit is wrong.
 PLAUSIBLE_METRES = 0.05, 200.0
+NOTHING_KNOWN = Calibration()
 
 
 def _for_photo(template: str, source: str) -> str:
@@ -48,7 +49,7 @@ def calibration_for(source: str, rules: list[CameraRule]) -> Calibration:
         raise RunError(f"The depth of {source} needs depth_scale: 0.001 for mm, 1 for metres.")
     if "distortion" in known and "intrinsics" not in known:
         raise RunError(f"The distortion of {source} needs intrinsics too.")
-    return Calibration.model_construct(**known)
+    return NOTHING_KNOWN.model_copy(update=known) if known else NOTHING_KNOWN
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,9 @@ class Given:
         """Changes when one of `fields`, or a file that it names, does. Empty when none is given."""
         values = {}
         for name in fields:
-            value = self.annotations if name == "annotations" else getattr(self.calibration, name)
+            value: Any = (
+                self.annotations if name == "annotations" else getattr(self.calibration, name)
+            )
             if value is not None:
                 values[name] = (
                     _digest_of(value) if name in ("depth", "ignore_mask") else repr(value)

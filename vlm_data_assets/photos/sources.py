@@ -53,7 +53,7 @@ def open_file(source: str) -> BinaryIO:
 
 def image_id(file: BinaryIO) -> str:
     file.seek(0)
-    return hashlib.file_digest(file, "sha256").hexdigest()[:20]  # type: ignore[arg-type]
+    return hashlib.file_digest(file, "sha256").hexdigest()[:20]  # type: ignore[call-overload,no-any-return]
 
 
 def overlaps(one: str, other: str) -> bool:

@@ -57,6 +57,15 @@ def _reusable(job: ShardJob) -> tuple[set[str], list[Row], list[Row]]:
     return same, rows, drops
 
 
+def _pace(job: ShardJob, device: str) -> tuple[int, int]:
+    """Photos per batch, and threads. While one runs a model, the other decodes and measures."""
+    if job.file.asset == "qa_pairs":  # Pure Python gains nothing from threads.
+        return len(job.sources), 1
+    if device == "mps":  # Apple's backend is not thread-safe.
+        return GPU_BATCH, 1
+    return CPU_BATCH if device == "cpu" else GPU_BATCH, LANES
+
+
 def run_job(job: ShardJob, models: Models, advance: Callable[[int], object] = bool) -> Row:
     """Writes the file and returns its lineage. `advance` is told of the photos as they are done."""
     from vlm_data_assets.pipeline.work import Work  # Slow to import, and not needed to plan.
@@ -91,10 +100,9 @@ def run_job(job: ShardJob, models: Models, advance: Callable[[int], object] = bo
             ]
         return made, lost
 
-    size = CPU_BATCH if models.device == "cpu" else GPU_BATCH
+    size, lane_count = _pace(job, models.device)
     batches = [todo[start : start + size] for start in range(0, len(todo), size)]
-    # While one lane runs a model, the other decodes and measures. Wording is pure Python: one lane.
-    lanes = ThreadPoolExecutor(1 if file.asset == "qa_pairs" else LANES)
+    lanes = ThreadPoolExecutor(lane_count)
     try:
         with threadpool_limits(1, "blas"):
             for made, lost in lanes.map(run_batch, batches):

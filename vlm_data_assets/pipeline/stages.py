@@ -67,7 +67,7 @@ _STAGES = (
         "captions",
         "spatial_vlm",
         "A phrase that picks out each object among all that are visible.",
-        ("objects", "regions", "source_images"),
+        ("objects", "regions", "detections", "source_images"),
         settings=("seed",),
         roles=("embedder", "captioner"),
     ),
@@ -98,7 +98,7 @@ _STAGES = (
         "measurements",
         "spatial_vlm",
         "Sizes, distances and comparisons, each with its margin over its error.",
-        ("point_clouds", "scenes", "source_images"),
+        ("point_clouds", "scenes", "objects", "filtered_images", "source_images"),
     ),
     Stage(
         "qa_pairs",

@@ -1,4 +1,4 @@
-"""What a store should hold under its settings, what it does hold, and which files the catalog shows."""
+"""What a store should hold, what it does hold, and which files the catalog shows."""
 
 from collections import defaultdict
 from collections.abc import Iterable

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
+from vlm_data_assets.files import file_digest
 from vlm_data_assets.models.registry import Models
 from vlm_data_assets.photos.ingest import ingest
 from vlm_data_assets.photos.record import Photo, each
@@ -26,6 +27,11 @@ from vlm_data_assets.spatial.wordings import WORDINGS_FILE, Wordings, load_wordi
 Batch = Sequence[Photo]
 
 
+@lru_cache(maxsize=1)
+def _wordings(path: Path, content: str) -> dict[str, Wordings]:
+    return load_wordings(path)
+
+
 @dataclass
 class Work:
     settings: Settings
@@ -37,7 +43,8 @@ class Work:
 
     @cached_property
     def wordings(self) -> dict[str, Wordings]:
-        return load_wordings(Path(self.settings.questions.wordings or WORDINGS_FILE))
+        path = Path(self.settings.questions.wordings or WORDINGS_FILE)
+        return _wordings(path, file_digest(path))
 
     def source_images(self, photos: Batch) -> None:
         each(photos, ingest)
@@ -74,7 +81,7 @@ class Work:
         each(photos, partial(make_clouds, names=self.names))
 
     def measurements(self, photos: Batch) -> None:
-        each(photos, measure_scene)
+        each(photos, partial(measure_scene, names=self.names))
 
     def qa_pairs(self, photos: Batch) -> None:
         for photo in photos:

@@ -1,10 +1,13 @@
-"""Where shard jobs run: in this process on a lone CPU, else in one long-lived process per device."""
+"""Where shard jobs run: in this process on a lone CPU, else in one process per device."""
 
 import os
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from queue import SimpleQueue
 from typing import Any
+
+import psutil
 
 from vlm_data_assets.models.registry import Models
 from vlm_data_assets.models.runtime import visible_devices
@@ -13,6 +16,8 @@ from vlm_data_assets.settings import ModelChoice, Settings
 from vlm_data_assets.store.schemas import Row
 
 MAX_MODEL_FREE_WORKERS = 10
+# Otherwise loky takes a loaded model for a leak, and restarts its worker.
+KEEP_WORKERS = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
 
 _worker_models: Models
 
@@ -20,6 +25,13 @@ _worker_models: Models
 def _start_worker(*arguments: Any) -> None:
     global _worker_models
     _worker_models = Models(*arguments)
+    threading.Thread(target=_exit_with, args=[psutil.Process(os.getppid())], daemon=True).start()
+
+
+def _exit_with(parent: psutil.Process) -> None:
+    """A killed run must not leave a worker that holds a GPU and writes without the lock."""
+    parent.wait()
+    os._exit(1)
 
 
 def _run_in_worker(job: ShardJob) -> Row:
@@ -68,7 +80,10 @@ class Workers:
             threads = max(1, cores // len(devices))
             self._pools[with_models] = [
                 ProcessPoolExecutor(
-                    1, initializer=_start_worker, initargs=(*self._arguments, device, threads)
+                    1,
+                    initializer=_start_worker,
+                    initargs=(*self._arguments, device, threads),
+                    env=KEEP_WORKERS,
                 )
                 for device in devices
             ]

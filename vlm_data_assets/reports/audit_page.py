@@ -40,7 +40,8 @@ def _plot(store: Store, curves: dict[str, dict[float, Score]], margin: float) ->
         axes.set(xlabel="questions.margin", ylabel=label)
         axes.axvline(margin, color="grey", linestyle=":")
     accuracy.legend()
-    said = "from label_audit where test = 'within_2x' and row_id is not null order by hash(row_id) limit ?"
+    said = """from label_audit where test = 'within_2x' and row_id is not null
+        order by hash(row_id) limit ?"""
     if rows := query(store, said, PLOTTED):
         lengths.loglog(
             [row["truth"] for row in rows], [row["estimate"] for row in rows], ".", alpha=0.4
@@ -55,7 +56,8 @@ def _plot(store: Store, curves: dict[str, dict[float, Score]], margin: float) ->
 def _worst(store: Store) -> list[Row]:
     rows = query(
         store,
-        """select distinct on (image_id, test) image_id, test, a.object_ids, truth, question, answer,
+        """select distinct on (image_id, test) image_id, test, a.object_ids, truth,
+            question, answer,
             case test when 'within_25' then abs(ln(estimate / greatest(truth, 1e-3)))
                 when 'name' then -truth else a.margin end as badness
         from label_audit a join qa_pairs using (image_id, row_id)

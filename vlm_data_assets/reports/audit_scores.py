@@ -44,7 +44,8 @@ def scores_of_rows(store: Store) -> dict[str, dict[str, Score]]:
         store,
         """select test, coalesce(measure, 'all') as measure, list(share) as shares, sum(n)::int as n
         from (select test, measure, avg(passed::int) as share, count(*) as n from label_audit
-              where row_id is not null group by grouping sets ((test, image_id), (test, image_id, measure)))
+              where row_id is not null
+              group by grouping sets ((test, image_id), (test, image_id, measure)))
         group by all order by measure""",
     )
     scores: dict[str, dict[str, Score]] = {test: {} for test in TESTS}
@@ -71,7 +72,7 @@ def margin_curves(store: Store) -> dict[str, dict[float, Score]]:
 
 
 def recommended_margin(curves: dict[str, dict[float, Score]], accuracy: float) -> float | None:
-    """The least margin at which comparisons, and numbers within half to double, reach `accuracy`."""
+    """The least at which comparisons, and numbers within half to double, reach `accuracy`."""
     tests = [curves[test] for test in ("comparison", "within_2x") if test in curves]
     for margin in map(float, MARGINS) if tests else ():
         scores = [curve.get(margin) for curve in tests]

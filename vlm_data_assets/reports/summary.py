@@ -16,8 +16,9 @@ def _projection(state: State, listed: int, examined: int, rows: int) -> str:
     (cost,) = query(state.store, "select sum(seconds) as seconds from lineage")
     size = sum(state.store.path(file).stat().st_size for file in state.store.shard_files())
     factor = listed / examined
+    hours = (cost["seconds"] or 0) * factor / 3600
     return (
-        f"Projected for all {listed:,} files: {(cost['seconds'] or 0) * factor / 3600:,.2f} worker hours, "
+        f"Projected for all {listed:,} files: {hours:,.2f} worker hours, "
         f"{decimal(round(size * factor))} and {round(rows * factor):,} rows. "
         "The full run reuses this pilot."
     )
@@ -43,7 +44,8 @@ def print_summary(console: Console, state: State, old: set[str], pilot_of: int |
             console.print(Padding.indent(f"{family}: {', '.join(counts)}", 2), soft_wrap=False)
     if old:
         console.print(
-            f"The catalog shows earlier results for {', '.join(sorted(old))}. Run without --select to finish."
+            f"The catalog shows earlier results for {', '.join(sorted(old))}. "
+            "Run without --select to finish."
         )
     if pilot_of:
         console.print(_projection(state, pilot_of, found.files, found.rows))

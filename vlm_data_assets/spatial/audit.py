@@ -1,4 +1,4 @@
-"""label_audit: each estimate beside its truth, measured by the same geometry from the user's data."""
+"""label_audit: each estimate beside what the same geometry makes of the user's true data."""
 
 import math
 from collections.abc import Iterator
@@ -36,7 +36,12 @@ def _true_values(truth: Photo, facts: list[Row], names: Vocabulary) -> Iterator[
 def _graded(claim: Row, truth: float) -> Iterator[Row]:
     own = {key: claim.get(key) for key in ("measure", "object_ids", "row_id", "margin")}
     if sign := claim.get("sign"):
-        yield own | {"test": "comparison", "estimate": sign, "truth": truth, "passed": sign * truth > 0}
+        yield own | {
+            "test": "comparison",
+            "estimate": sign,
+            "truth": truth,
+            "passed": sign * truth > 0,
+        }
     if meters := claim.get("meters"):
         own |= {"estimate": meters, "truth": (length := abs(truth))}
         yield own | {"test": "within_2x", "passed": length / 2 <= meters <= length * 2}
@@ -81,6 +86,8 @@ def audit_photo(photo: Photo, settings: Audit, names: Vocabulary) -> None:
     rows = list(_names(photo, truth, names))
     if depth_map := sensor_row(truth):
         truth.inputs["depth_maps"] = [depth_map]
-        for claim, value in _true_values(truth, [*_possible_claims(photo), *photo["qa_pairs"]], names):
+        for claim, value in _true_values(
+            truth, [*_possible_claims(photo), *photo["qa_pairs"]], names
+        ):
             rows += _graded(claim, value)
     photo.keep(rows, "the truth says nothing of its labels")

@@ -10,14 +10,14 @@ from vlm_data_assets.geometry import masks
 from vlm_data_assets.models.roles import Captioner, Embedder, shares_of
 from vlm_data_assets.photos.record import Photo
 from vlm_data_assets.spatial.colours import COLOURS, CONFUSED
-from vlm_data_assets.spatial.naming import is_piece_of, share_for
+from vlm_data_assets.spatial.naming import SAME_THING, is_piece_of, share_for
 from vlm_data_assets.spatial.places import Caption, Rivals, placed
 from vlm_data_assets.spatial.regions import crop_of
 from vlm_data_assets.spatial.vocabulary import Vocabulary
 from vlm_data_assets.store.schemas import Row
 
 RIVAL_SCORE, RIVAL_SHARE = 0.4, 0.4
-SAME_THING = 0.6
+FAINT_AREA = 0.2
 COLOUR_PIXELS, COLOUR_BELIEF, RIVAL_COLOUR_PIXELS = 0.45, 0.5, 0.25
 NEEDLESS_COLOUR = 0.7  # The chance that an object with no rival still gets its colour.
 MAX_WORDS = 6
@@ -39,13 +39,24 @@ def rivals_of(own: Row, label: str, photo: Photo, names: Vocabulary) -> list[Row
         detected = other["detector_label"] in family and score >= RIVAL_SCORE
         if other is own or not (detected or share_for(other, family) >= RIVAL_SHARE):
             return False
-        if is_piece_of(own, other, label, names):
-            return False
+        around = masks.shared_area(own["box"], other["box"]) > 0.5 * masks.area_of(own["box"])
+        if is_piece_of(own, other, label, names) or (around and not detected):
+            return False  # The embedder saw the object itself in that crop.
         # A part of the object, or a second box around it, is no other object.
         pair = own["working_mask"], other["working_mask"]
         return masks.shared_share(*pair, photo.working_shape) < SAME_THING
 
-    return list(filter(is_rival, photo["regions"]))
+    # A box too faint to have earned a mask still counts, if it is of like size and stands apart.
+    outlined, area = [region["box"] for region in photo["regions"]], masks.area_of(own["box"])
+    faint = [
+        {"box": one["box"], "region_id": None, "embedding": None, "colour_shares": None}
+        for one in photo["detections"]
+        if one["label"] == label
+        and one["box"] not in outlined
+        and masks.area_of(one["box"]) > FAINT_AREA * area
+        and masks.shared_area(own["box"], one["box"]) < 0.5 * min(area, masks.area_of(one["box"]))
+    ]
+    return [*filter(is_rival, photo["regions"]), *faint]
 
 
 def _vector(region: Row) -> np.ndarray:
@@ -70,6 +81,8 @@ def confirmed_colour(region: Row, noun: str, embedder: Embedder) -> str | None:
 
 
 def _might_be(colour: str, region: Row) -> bool:
+    if region["colour_shares"] is None:
+        return True
     shares = dict(zip(COLOURS, region["colour_shares"], strict=True))
     near = shares[colour] + 0.4 * sum(shares[other] for other in CONFUSED[colour])
     return bool(near >= RIVAL_COLOUR_PIXELS)
@@ -78,10 +91,11 @@ def _might_be(colour: str, region: Row) -> bool:
 def described(
     reply: str, noun: str, own: Row, rivals: list[Row], embedder: Embedder
 ) -> Caption | None:
-    """A captioner's phrase, if it fits this object better than its bare name, and than any rival."""
-    phrase = re.sub(r"^(an?|the) ", "", reply.lower().strip(' ."'))
-    if not re.fullmatch(rf"([a-z-]+ )*{re.escape(noun)}( [a-z-]+)*", phrase):
+    """A captioner's phrase, if it fits this object better than its name does, and no rival."""
+    shape = rf"(?:an? |the )?((?:[a-z-]+ )*?{re.escape(noun)}\b(?: with(?: [a-z-]+)+(?=[,.]))?)"
+    if not (match := re.match(shape, reply.lower())):
         return None
+    phrase = match[1]
     if phrase == noun or len(phrase.split()) > MAX_WORDS or TELLING.search(phrase):
         return None
     if any(not _might_be(word, own) for word in phrase.split() if word in COLOURS):
@@ -125,7 +139,8 @@ class Writer:
         for words, others in options:
             box, *boxes = (np.array(one["box"]) / (photo.size * 2) for one in (own, *others))
             sure = np.array([one["region_id"] in named and words == noun for one in others])
-            if caption := placed(words, box, Rivals(np.array(boxes), sure, stands, all_seen)):
+            caption = placed(words, box, Rivals(np.array(boxes), sure, stands, all_seen))
+            if caption and (words == noun or len(caption.text.split()) <= MAX_WORDS):
                 return caption
         return None
 

@@ -50,7 +50,7 @@ class Outline:
         if self.quality < MIN_QUALITY:
             return False
         sure, possible = (np.count_nonzero(self.logits > level) for level in (1, -1))
-        return sure >= MIN_STABILITY * possible > 0
+        return bool(sure >= MIN_STABILITY * possible > 0)
 
     @cached_property
     def promise(self) -> float:
@@ -67,7 +67,7 @@ class Outline:
 
     def lies_in(self, other: "Outline") -> bool:
         shared = np.count_nonzero(self.mask & other.mask) / self.mask.size
-        return shared > PART_SHARE * self.area
+        return bool(shared > PART_SHARE * self.area)
 
 
 def _readings(masks: Masks) -> list[list[Outline]]:
@@ -113,7 +113,7 @@ def discover(photo: EncodedPhoto, known: list[Outline]) -> list[Outline]:
     for _ in range(ROUNDS):
         if not len(places := _open_places(covered)):
             break
-        for readings in _readings(photo.at_points(cell_centres(*places.T, covered.shape))):
+        for readings in _readings(photo.at_points(cell_centres(places, covered.shape))):
             crisp = [outline for outline in readings if outline.is_crisp and outline.area < 0.6]
             found += crisp
             if crisp:

@@ -10,7 +10,8 @@ from vlm_data_assets.geometry import measures
 from vlm_data_assets.geometry.camera import up_from
 from vlm_data_assets.geometry.measures import BETWEEN, COMPARED, NEEDS_GRAVITY, Body, Errors
 from vlm_data_assets.photos.record import Photo
-from vlm_data_assets.spatial.point_clouds import points_of
+from vlm_data_assets.spatial.point_clouds import ENDS, points_of
+from vlm_data_assets.spatial.vocabulary import Vocabulary
 from vlm_data_assets.store.schemas import Row
 
 MAX_OBJECTS = 12
@@ -22,7 +23,7 @@ LENGTH_TOLERANCE = 0.5
 MIN_METRES = 0.02
 FLOOR_SPREAD = 0.04  # of the camera's height
 
-_SIDEWAYS, _UPRIGHT = {"left", "right"}, {"top", "bottom"}
+_SIDEWAYS, _UPRIGHT = ENDS["width"], ENDS["height"]
 SIDES_NEEDED = dict.fromkeys((*COMPARED, *BETWEEN), _SIDEWAYS | _UPRIGHT) | {
     "lateral": _SIDEWAYS,
     "width": _SIDEWAYS,
@@ -64,9 +65,11 @@ def _of_two(measure: str, a: Body, b: Body, scene: Row) -> Row:
 
 
 def _wholly_nearer(a: Body, b: Body, scene: Row) -> Row | None:
-    """Which is nearer needs no centre when all that shows of one is nearer than all of the other."""
+    """No centre is needed when all that shows of one is nearer than all of the other."""
     row = _of_two("range", a, b, scene)
-    near, far = (np.linalg.norm(one.points[0], axis=1) for one in (a, b)[:: -1 if row["value"] > 0 else 1])
+    near, far = (
+        np.linalg.norm(one.points[0], axis=1) for one in (a, b)[:: -1 if row["value"] > 0 else 1]
+    )
     return row | {"length_margin": None} if near.max() < far.min() else None
 
 
@@ -109,13 +112,18 @@ def measure(name: str, bodies: list[Body], scene: Row) -> Row | None:
     return _of_one(name, bodies[0], scene)
 
 
-def measure_scene(photo: Photo) -> None:
+def measure_scene(photo: Photo, names: Vocabulary) -> None:
     scene, clouds = photo.one("scenes"), photo.by("point_clouds")
     ids = sorted(sorted(clouds, key=lambda i: len(clouds[i]["cut_sides"]))[:MAX_OBJECTS])
     if len(clouds) > MAX_OBJECTS:
         photo.drop("object", f"beyond the first {MAX_OBJECTS}", count=len(clouds) - MAX_OBJECTS)
     bodies = bodies_of(photo, scene, {i: points_of(clouds[i]) for i in ids})
     origin = {"given": scene["given"], "estimated": scene["estimated"]}
+    # A depth model bends a road that runs far off, and so would lift one car above another.
+    bent = "depth" not in scene["given"] and photo.one("filtered_images")["setting"] == "outdoor"
+    grounded = {
+        i for i, found in photo.by("objects").items() if bent and names.stands(found["label"])
+    }
     rows = []
     for name, own in _facts(ids):
         needed = [SIDES_NEEDED[name]] * len(own)
@@ -126,6 +134,8 @@ def measure_scene(photo: Photo) -> None:
                 rows.append({"measure": name, "object_ids": list(own)} | found | origin)
             else:
                 photo.drop("fact", "an object is cut off on that side")
+        elif name in ("level", "vertical_distance") and grounded >= set(own):
+            photo.drop("fact", "the slope of open ground is unknown")
         elif found := measure(name, [bodies[i] for i in own], scene):
             rows.append({"measure": name, "object_ids": list(own)} | found | origin)
         else:

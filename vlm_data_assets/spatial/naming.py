@@ -12,11 +12,11 @@ from vlm_data_assets.spatial.vocabulary import BACKGROUND, Vocabulary
 from vlm_data_assets.store.schemas import Row
 
 # (detector's score, embedder's share, area): the surer one is, the less is asked of the other.
-AGREEMENTS = ((0.995, 0.0, 0.0), (0.99, 0.05, 0.0), (0.97, 0.3, 0.003), (0.85, 0.8, 0.015))
+AGREEMENTS = ((0.995, 0.0, 0.0), (0.99, 0.05, 0.0), (0.97, 0.9, 0.0), (0.85, 0.9, 0.015))
 EMBEDDER_ALONE, LEAD_IN_FAMILY = 0.8, 0.8
 MIN_MASK_FIT = 0.6
 MIN_MASK_QUALITY_ALONE = 0.75
-SAME_THING = 0.75
+SAME_THING = 0.6  # of the smaller mask
 DEPICTIONS = ("picture", "mirror", "wall decoration", "tv", "laptop")
 
 
@@ -26,7 +26,9 @@ def share_for(region: Row, labels: Collection[str]) -> float:
 
 def could_be_named(score: float, area: float, share: float = 1.0) -> bool:
     """Whether a detection stands, if the embedder gives its label `share`."""
-    return any(score >= least and share >= needed and area >= size for least, needed, size in AGREEMENTS)
+    return any(
+        score >= least and share >= needed and area >= size for least, needed, size in AGREEMENTS
+    )
 
 
 def is_piece_of(own: Row, other: Row, label: str, names: Vocabulary) -> bool:
@@ -68,7 +70,7 @@ def _check_place(own: Row, mask: np.ndarray, photo: Photo, kept: list[Row]) -> N
         raise Unusable("mask does not fit its box")
     for other in kept:
         pair = own["working_mask"], other["working_mask"]
-        if masks.shared_share(*pair, photo.working_shape) > SAME_THING:
+        if masks.shared_share(*pair, photo.working_shape) >= SAME_THING:
             raise Unusable("part or double of another object")
     if _is_depicted(own, photo["regions"]):
         raise Unusable("in a picture, mirror or screen")

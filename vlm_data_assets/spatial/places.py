@@ -57,9 +57,16 @@ def _rank(before: np.ndarray, after: np.ndarray, rivals: Rivals) -> int | None:
 
 
 def _of_two(noun: str, box: np.ndarray, rivals: Rivals) -> Iterator[Phrase]:
-    (side,), (level,), (rival,) = _order(box, rivals.boxes, 0), _order(box, rivals.boxes, 1), rivals.boxes
-    if side:
+    (side,), (level,), (rival,) = (
+        _order(box, rivals.boxes, 0),
+        _order(box, rivals.boxes, 1),
+        rivals.boxes,
+    )
+    # Where the rival may be no such thing, "on the left" must hold of the photo itself.
+    if side and (rivals.sure[0] or side * (box[::2].mean() - 0.5) > 0.1):
         yield f"{noun} on the {'left' if side < 0 else 'right'}", SIDEWAYS
+    if not rivals.sure[0]:
+        return
     if rivals.stand and _is_nearer(box, rival):
         yield f"nearer {noun}", DEPTH
     if rivals.stand and _is_nearer(rival, box):
@@ -72,7 +79,10 @@ def _of_many(noun: str, box: np.ndarray, rivals: Rivals) -> Iterator[Phrase]:
     nearer, farther = _is_nearer(rivals.boxes, box), _is_nearer(box, rivals.boxes)
     order = _order(box, rivals.boxes, 0)
     by_depth = _rank(nearer, farther, rivals) if rivals.stand else None
-    from_side = {"left": _rank(order > 0, order < 0, rivals), "right": _rank(order < 0, order > 0, rivals)}
+    from_side = {
+        "left": _rank(order > 0, order < 0, rivals),
+        "right": _rank(order < 0, order > 0, rivals),
+    }
     ranks = sorted((n, side) for side, n in from_side.items() if n is not None and rivals.all_seen)
     if by_depth == 0:
         yield f"nearest {noun}", DEPTH
@@ -86,7 +96,7 @@ def _of_many(noun: str, box: np.ndarray, rivals: Rivals) -> Iterator[Phrase]:
             competing = (centres >= contested[0]) & (centres <= contested[1])
             if not competing.any():
                 yield f"{noun} {zone}", SIDEWAYS
-            elif rivals.stand and farther[competing].all():
+            elif rivals.stand and rivals.all_seen and farther[competing].all():
                 yield f"nearest {noun} {zone}", (*SIDEWAYS, *DEPTH)
     if by_depth == 1:
         yield f"second nearest {noun}", DEPTH

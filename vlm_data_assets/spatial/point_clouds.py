@@ -1,19 +1,23 @@
 """point_clouds: each object's visible points in the camera's frame, and its hidden sides."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from vlm_data_assets.geometry import clouds, masks
 from vlm_data_assets.geometry.camera import Camera
+from vlm_data_assets.geometry.measures import extents
 from vlm_data_assets.photos.record import Photo
 from vlm_data_assets.spatial.depth_maps import metres_of
 from vlm_data_assets.spatial.naming import is_piece_of
-from vlm_data_assets.spatial.vocabulary import Vocabulary
+from vlm_data_assets.spatial.vocabulary import Kind, Vocabulary
 from vlm_data_assets.store.schemas import Row
 
 MODEL_BLUR_CELLS, SENSOR_BLUR_CELLS = 2.0, 3.0
 OCCLUDER_SCORE = 0.5
+FRAGMENT_DEVIATIONS = 2.5
+ENDS = {"height": {"top", "bottom"}, "width": {"left", "right"}}
 
 
 @dataclass(frozen=True)
@@ -52,9 +56,33 @@ def lift_objects(
             own, label = regions[object_id], photo.by("objects")[object_id]["label"]
             for other in regions.values():
                 if not own["given"] and is_piece_of(own, other, label, names):
-                    cut |= clouds.sides_exceeded(masks.box_of(mask) * (photo.size * 2), other["box"])
+                    cut |= clouds.sides_exceeded(
+                        masks.box_of(mask) * (photo.size * 2), other["box"]
+                    )
             lifted[object_id] = Lifted(points, cut)
     return lifted
+
+
+def against_usual_size(lifted: Lifted, kind: Kind, up: np.ndarray) -> tuple[float, float] | None:
+    """The usual size of its kind over its own, and the usual spread. None if it cannot tell."""
+    seen, measure = extents(lifted.points, up), "height" if kind.height else "width"
+    usual = kind.height or kind.width
+    if usual is None or lifted.cut_sides & ENDS[measure] or seen[measure] <= 0:
+        return None
+    return (
+        (usual[0] / seen[measure], usual[1])
+        if seen["height"] >= kind.slender * seen["width"]
+        else None
+    )
+
+
+def _is_fragment(lifted: Lifted, found: Row, scene: Row, names: Vocabulary) -> bool:
+    """A can of a third its usual height is more likely the lid of one."""
+    if found["named_by"] == "user" or scene["up"] is None:
+        return False
+    size = against_usual_size(lifted, names.kind(found["label"]), np.array(scene["up"]))
+    spread = math.hypot(size[1], scene["depth_spread"]) if size else 0
+    return size is not None and math.log(size[0]) > FRAGMENT_DEVIATIONS * spread
 
 
 def make_clouds(photo: Photo, names: Vocabulary) -> None:
@@ -62,6 +90,10 @@ def make_clouds(photo: Photo, names: Vocabulary) -> None:
     lifted = lift_objects(photo, wanted, camera_of(scene, photo), scene["scale"], names)
     if missing := len(wanted) - len(lifted):
         photo.drop("object", "too few depth readings", count=missing)
+    for object_id, one in list(lifted.items()):
+        if _is_fragment(one, photo.by("objects")[object_id], scene, names):
+            photo.drop("object", "far smaller than its kind")
+            del lifted[object_id]
     rows = (
         {
             "object_id": object_id,
@@ -70,4 +102,4 @@ def make_clouds(photo: Photo, names: Vocabulary) -> None:
         }
         for object_id, one in lifted.items()
     )
-    photo.keep(rows, "no object has depth")
+    photo.keep(rows, "no object has a usable point cloud")

@@ -124,7 +124,10 @@ def ask(photo: Photo, wordings: dict[str, Wordings], settings: Questions, seed: 
     captions, least = photo.by("captions"), max(settings.margin, 1e-9)
     comparisons, lengths, ties = [], [], []
     for fact in photo["measurements"]:
-        compared, measured = comparison_margin(fact, captions) >= least, length_margin(fact) >= least
+        compared, measured = (
+            comparison_margin(fact, captions) >= least,
+            length_margin(fact) >= least,
+        )
         if compared:
             comparisons.append(fact)
         elif (fact["tie_margin"] or 0) >= max(least, 1):

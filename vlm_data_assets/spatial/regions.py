@@ -1,4 +1,4 @@
-"""regions: a mask for everything that might be an object, and the embedder's opinion of the main ones."""
+"""regions: a mask for all that might be an object, and the embedder's view of the main ones."""
 
 from collections.abc import Sequence
 
@@ -36,7 +36,7 @@ def find_regions(
         ignored = photo.given.ignored(*photo.size)
         # Out of doors, what the detector misses is nearly all trees, sky and buildings.
         explore = bool(names.own) or photo.one("filtered_images")["setting"] != "outdoor"
-        rows = []
+        rows: list[Row] = []
         for row, mask, examine in _outlined(photo, encoded, explore):
             if not mask.any():
                 continue
@@ -55,7 +55,9 @@ def find_regions(
             ]
 
 
-def _outlined(photo: Photo, encoded: EncodedPhoto, explore: bool) -> list[tuple[Row, np.ndarray, bool]]:
+def _outlined(
+    photo: Photo, encoded: EncodedPhoto, explore: bool
+) -> list[tuple[Row, np.ndarray, bool]]:
     """Each region's first columns, its mask, and whether it earns a look from the embedder."""
     given = photo.given.annotations is not None
     detections = photo["detections"] if given else photo["detections"][:MAX_BOXES]

@@ -1,6 +1,7 @@
-"""scenes: each photo's camera, gravity, floor and scale. What the user gives beats each estimate."""
+"""scenes: each photo's camera, gravity, floor and scale. What is given beats an estimate."""
 
 import math
+from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,12 +9,11 @@ import numpy as np
 from vlm_data_assets.errors import RunError
 from vlm_data_assets.geometry import planes, vanishing
 from vlm_data_assets.geometry.camera import Camera, cell_centres, up_from, values_at
-from vlm_data_assets.geometry.measures import extents
 from vlm_data_assets.geometry.scale import settle
 from vlm_data_assets.geometry.vanishing import Orientation
 from vlm_data_assets.photos.record import Photo
 from vlm_data_assets.spatial.depth_maps import metres_of
-from vlm_data_assets.spatial.point_clouds import lift_objects
+from vlm_data_assets.spatial.point_clouds import against_usual_size, lift_objects
 from vlm_data_assets.spatial.vocabulary import Vocabulary
 
 USUAL_FOCAL, USUAL_FOCAL_SPREAD = 0.62, 0.3  # in photo diagonals: a phone's 27 mm lens
@@ -23,7 +23,6 @@ KNOWN = 1e-4  # The spread of what the user gives.
 SENSOR_SPREAD = 0.01
 FLOOR_DEPTHS = 1.0, 2.3  # A surface nearer to a hand-held camera than this is furniture.
 GRID = 64
-ANCHOR_SIDES = {"height": {"top", "bottom"}, "width": {"left", "right"}}
 
 
 @dataclass(frozen=True)
@@ -81,7 +80,7 @@ def _first_camera(photo: Photo) -> tuple[Camera, float]:
 
 def _surface(photo: Photo, depth: np.ndarray, camera: Camera) -> tuple[np.ndarray, np.ndarray]:
     """Points on a coarse grid over the photo, and their normals."""
-    shares = cell_centres(*np.indices((GRID, GRID)).reshape(2, -1), (GRID, GRID))
+    shares = cell_centres(np.argwhere(np.ones((GRID, GRID))), (GRID, GRID))
     usable = np.ones(len(shares), bool)
     if not depth.all():
         from scipy.ndimage import distance_transform_edt
@@ -136,15 +135,16 @@ def _known_sizes(
     """What each whole thing of a usual size says of the scale."""
     kinds = {found["object_id"]: names.kind(found["label"]) for found in photo["objects"]}
     sized = [object_id for object_id, kind in kinds.items() if kind.height or kind.width]
-    witnesses = []
+    witnesses = defaultdict(list)
     for object_id, lifted in lift_objects(photo, sized, camera, 1.0, names).items():
-        kind, seen = kinds[object_id], extents(lifted.points, up)
-        measure = "height" if kind.height else "width"
-        usual, spread = getattr(kind, measure)
-        whole = not lifted.cut_sides & ANCHOR_SIDES[measure]
-        if whole and seen[measure] > 0 and seen["height"] >= kind.slender * seen["width"]:
-            witnesses.append((usual / seen[measure], math.hypot(spread, 1.5 * trust.depth_spread)))
-    return witnesses
+        if found := against_usual_size(lifted, kinds[object_id], up):
+            own = found[0], math.hypot(found[1], 1.5 * trust.depth_spread)
+            witnesses[photo.by("objects")[object_id]["label"]].append(own)
+    # Like things in one photo are often of one make, so three bottles are not three witnesses.
+    return [
+        (float(np.median([factor for factor, _ in own])), own[0][1] / len(own) ** 0.25)
+        for own in witnesses.values()
+    ]
 
 
 def make_scene(photo: Photo, names: Vocabulary) -> None:
@@ -162,7 +162,7 @@ def make_scene(photo: Photo, names: Vocabulary) -> None:
         witnesses = [(trust.factor * lens, trust.spread)]
         witnesses += _known_sizes(photo, camera, up, names, trust)
         if known.height_m and lowest and not on_table:
-            witnesses.append((known.height_m / -lowest, trust.depth_spread / 2))
+            witnesses = [(known.height_m / -lowest, trust.depth_spread / 2)]
         (scale, scale_spread), depth_spread = settle(witnesses), trust.depth_spread
     floor = -known.height_m if known.height_m and has_gravity else None
     if floor is None and lowest and not on_table:

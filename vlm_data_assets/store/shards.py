@@ -1,4 +1,4 @@
-"""One Parquet file per asset and shard. Its drops and lineage sit in its footer, so all commit at once."""
+"""One Parquet file per asset and shard. Drops and lineage commit with it, in its footer."""
 
 import json
 from collections.abc import Iterator

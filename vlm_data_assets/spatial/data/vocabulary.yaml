@@ -14,7 +14,7 @@ families:
     truck: {also: [pickup truck]}
     van: {height: [2.0, 0.2]}
   - bus: {height: [3.3, 0.18]}
-  - train: {height: [4.0, 0.25], also: [tram]}
+    train: {height: [4.0, 0.25], also: [tram]}
   - bicycle: {height: [1.02, 0.13]}
   - motorcycle: {height: [1.1, 0.15], also: [scooter]}
   - airplane: {}

@@ -1,65 +1,77 @@
 # A wording is a frame with a relation's phrases filled in.
 #   {A} {B}          the captions                    {length}   a rounded length
 #   {is} {does} {s}  agree with A, as {it} does      {is_B}     agrees with B
-#   [than] [more] [bare] [offset]   each of the relation's phrases of that kind, in turn
+#   [than] [more] [bare] [offset] [either]   each of the relation's phrases of that kind, in turn
 #   [not than]                      the same, for the opposite relation
 # A frame that uses a kind of phrase which its relation lacks is skipped for that relation.
 relations:
   left:
+    either: [farther left]
     than: [to the left of, farther left than, farther to the left than]
     more: [farther to the left, more to the left, on the left]
     bare: [To the left, On the left]
     offset: [to the left of, farther left than]
   right:
+    either: [farther right]
     than: [to the right of, farther right than, farther to the right than]
     more: [farther to the right, more to the right, on the right]
     bare: [To the right, On the right]
     offset: [to the right of, farther right than]
   above:
+    either: [higher up]
     than: [higher up than, positioned higher than, at a higher level than]
     more: [higher up, positioned higher, at a higher level]
     bare: [Higher up, Higher]
     offset: [above, higher than]
   below:
+    either: [lower down]
     than: [lower down than, positioned lower than, at a lower level than]
     more: [lower down, positioned lower, at a lower level]
     bare: [Lower down, Lower]
     offset: [below, lower than]
   front:
+    either: [closer, nearer]
     than: [closer to the camera than, nearer to the viewer than, more in the foreground than]
     more: [closer to the camera, nearer to the viewer, in front]
     bare: [Closer, Nearer]
     offset: [closer to the camera than, nearer to the viewer than]
   behind:
+    either: [farther away, farther back]
     than: [farther from the camera than, farther from the viewer than, more in the background than]
     more: [farther from the camera, farther from the viewer, farther back]
     bare: [Farther away, Farther back]
     offset: [farther from the camera than, farther from the viewer than]
   tall:
+    either: [taller]
     than: [taller than, taller in real life than, greater in height than]
     more: [taller, taller in real life, greater in height]
     bare: [Taller]
     same: [about the same height]
   short:
+    either: [shorter]
     than: [shorter than, shorter in real life than, smaller in height than]
     more: [shorter, shorter in real life, smaller in height]
     bare: [Shorter]
     same: [about the same height]
   wide:
+    either: [wider]
     than: [wider than, wider from left to right than, wider from side to side than]
     more: [wider, wider from left to right, wider from side to side]
     bare: [Wider]
     same: [about the same width]
   thin:
+    either: [narrower]
     than: [narrower than, narrower from left to right than, narrower from side to side than]
     more: [narrower, narrower from left to right, narrower from side to side]
     bare: [Narrower]
     same: [about the same width]
   big:
+    either: [bigger]
     than: [bigger than, larger in real life than, physically larger than]
     more: [bigger, larger in real life, physically larger]
     bare: [Bigger, Larger]
   small:
+    either: [smaller]
     than: [smaller than, smaller in real life than, physically smaller than]
     more: [smaller, smaller in real life, physically smaller]
     bare: [Smaller]
@@ -109,12 +121,16 @@ choice:
 # A question offers both relations, in either order. Its answer states the true one.
 classify:
   questions:
-    - "{is} {A} [than] or [not than] {B}?"
-    - "In this scene, {is} {A} [than] or [not than] {B}?"
-    - "Compared with {B}, {is} {A} [more] or [not more]?"
-    - "Would you say that {A} {is} [than] or [not than] {B}?"
-    - "Tell me whether {A} {is} [than] or [not than] {B}."
-    - "Relative to {B}, {is} {A} [more] or [not more]?"
+    - "{is} {A} [either] or [not either] than {B}?"
+    - "In this scene, {is} {A} [either] or [not either] than {B}?"
+    - "Compared with {B}, {is} {A} [either] or [not either]?"
+    - "Would you say that {A} {is} [either] or [not either] than {B}?"
+    - "Tell me whether {A} {is} [either] or [not either] than {B}."
+    - "Relative to {B}, {is} {A} [either] or [not either]?"
+    - "Judging by the photo, {is} {A} [either] or [not either] than {B}?"
+    - "Can you tell if {A} {is} [either] or [not either] than {B}?"
+    - "In your estimate, {is} {A} [either] or [not either] than {B}?"
+    - "From this viewpoint, {is} {A} [either] or [not either] than {B}?"
   answers:
     - "[bare]."
     - "{A} {is} [than] {B}."
@@ -198,7 +214,7 @@ estimates:
   height:
     quantities:
       - "the height of {A}"
-      - "the height of {A} from bottom to top"
+      - "the overall height of {A}"
     questions:
       - "How tall {is} {A}?"
       - "About how tall {is} {A}?"
@@ -211,12 +227,12 @@ estimates:
       - "{it} measure{s} about {length} from bottom to top."
   width:
     quantities:
-      - "the width of {A} from left to right, as seen here"
+      - "the width of {A} as seen here"
       - "the left-to-right extent of {A} in this view"
     questions:
-      - "How wide {is} {A} from left to right, as seen here?"
+      - "From left to right, as seen here, how wide {is} {A}?"
       - "As seen from the camera, how wide {is} {A}?"
-      - "How much {does} {A} measure from left to right in this view?"
+      - "In this view, how much {does} {A} measure across?"
       - "From this viewpoint, how far across {does} {A} extend?"
     answers:
       - "{A} {is} about {length} across."
