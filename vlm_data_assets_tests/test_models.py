@@ -58,7 +58,9 @@ def test_embeddings_are_the_published_models(models, garage):
     inputs = processor(text=texts, images=garage, padding="max_length", return_tensors="pt")
     expected = reference("embedder", hf.SiglipModel)(**inputs)
     assert (models.embedder.embed_texts(texts) * expected.text_embeds.numpy()).sum(1).min() > 0.995
-    assert models.embedder.embed_photos([garage])[0] @ expected.image_embeds[0].numpy() > 0.98
+    trained_size = {"name": PRESETS["compact"]["embedder"].name, "side": 224}
+    embedder = load(models={"embedder": trained_size}, compute={"runtime": "torch"}).embedder
+    assert embedder.embed_images([garage])[0] @ expected.image_embeds[0].numpy() > 0.98
 
 
 def test_the_gpu_runtime_gives_the_cpu_runtimes_rows(finished, samples, tmp_path):
@@ -125,7 +127,7 @@ def test_a_real_captioner_describes_a_crop_and_the_embedder_checks_it(models, ga
     other = np.asarray(Image.open(samples / "coffee.png"))
     own, rival = (
         {"embedding": v.astype("f2").tobytes(), "colour_shares": None}
-        for v in models.embedder.embed_crops([garage, other])
+        for v in models.embedder.embed_images([garage, other])
     )
     phrase = "red motorcycle parked in a garage."
     assert (
@@ -234,7 +236,7 @@ def test_the_large_preset_runs_through_its_library_classes(samples, garage, tmp_
     )
     assert large.captioner.describe(garage, "motorcycle", 3)
     assert (
-        large.embedder.embed_crops([garage]).shape
+        large.embedder.embed_images([garage]).shape
         == large.embedder.embed_texts(["a cup"]).shape
         == (1, 16)
     )

@@ -46,7 +46,12 @@ def lift(mask: np.ndarray, depth: np.ndarray, camera: Camera, blur: float) -> np
     inset = cv2.distanceTransform(np.pad(own, 1).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
     inner = np.argwhere(inset >= min(blur, inset.max() / 2))
     if not depth.all():
-        inner = inner[values_at(depth, cell_centres(inner + corner, mask.shape)) > 0]
+        shares = cell_centres(inner + corner, mask.shape)
+        # One pixel for each reading, as a lidar's few must not pass for many.
+        first = np.unique(
+            values_at(np.arange(depth.size).reshape(depth.shape), shares), return_index=True
+        )[1]
+        inner = inner[first[values_at(depth, shares[first]) > 0]]
     if min(len(inner), len(cells)) < MIN_POINTS:
         return None
     inner = inner[np.linspace(0, len(inner) - 1, min(len(inner), POINTS // 2)).astype(int)]

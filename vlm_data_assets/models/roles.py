@@ -25,10 +25,8 @@ class Detector(Protocol):
 
 
 class Embedder(Protocol):
-    def embed_photos(self, photos: Sequence[np.ndarray]) -> np.ndarray:
+    def embed_images(self, images: Sequence[np.ndarray]) -> np.ndarray:
         """Unit vectors, one row each."""
-
-    def embed_crops(self, crops: Sequence[np.ndarray]) -> np.ndarray: ...
 
     def embed_texts(self, texts: Sequence[str]) -> np.ndarray: ...
 

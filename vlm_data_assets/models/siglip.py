@@ -23,20 +23,13 @@ class Siglip:
     def __init__(self, checkpoint: Checkpoint, runtime: Runtime, side: int) -> None:
         self._checkpoint = checkpoint
         self._precision = runtime.precision
-        self._photo_side = checkpoint.config("preprocessor_config.json")["size"]["height"]
-        self._crop_side = side
-        self._towers = {
-            size: runtime.network(Graph(checkpoint, "siglip.image", (size,)))
-            for size in (self._photo_side, side)
-        }
+        self._side = side
+        self._image = runtime.network(Graph(checkpoint, "siglip.image", (side,)))
         self._text = runtime.network(Graph(checkpoint, "siglip.text"))
         self._texts: dict[tuple[str, ...], np.ndarray] = {}
 
-    def embed_photos(self, photos: Sequence[np.ndarray]) -> np.ndarray:
-        return self._embed(photos, self._photo_side)
-
-    def embed_crops(self, crops: Sequence[np.ndarray]) -> np.ndarray:
-        return self._embed(crops, self._crop_side)
+    def embed_images(self, images: Sequence[np.ndarray]) -> np.ndarray:
+        return _unit(self._image(stretched(images, self._side, self._side))[0])
 
     def embed_texts(self, texts: Sequence[str]) -> np.ndarray:
         if len(texts) < MIN_CACHED_TEXTS:
@@ -53,9 +46,6 @@ class Siglip:
     def _read(self, texts: Sequence[str]) -> np.ndarray:
         encoded = self._tokenizer.encode_batch([text.lower() for text in texts])
         return _unit(self._text(np.array([one.ids for one in encoded]))[0])
-
-    def _embed(self, images: Sequence[np.ndarray], side: int) -> np.ndarray:
-        return _unit(self._towers[side](stretched(images, side, side))[0])
 
     @cached_property
     def _tokenizer(self) -> Tokenizer:

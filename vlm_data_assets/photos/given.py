@@ -1,6 +1,7 @@
 """What the user knows about a photo: calibration, sensor depth, masks and COCO annotations."""
 
 import json
+import math
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
@@ -40,7 +41,9 @@ def calibration_for(source: str, rules: list[CameraRule]) -> Calibration:
             known |= _stated(rule)
             if rule.sidecar:
                 sidecar = Path(_for_photo(rule.sidecar, source))
-                known |= _stated(read_document(sidecar, Calibration))
+                if not (own := _stated(read_document(sidecar, Calibration))):
+                    raise RunError(f"The sidecar {sidecar} is empty.")
+                known |= own
     for name in known.keys() & {"depth", "ignore_mask"}:
         known[name] = _for_photo(known[name], source)
         if not Path(known[name]).is_file():
@@ -157,6 +160,8 @@ def _read_coco(path: str, stamp: tuple[int, int]) -> dict[tuple[str, ...], Row]:
         objects = defaultdict(list)
         for one in coco["annotations"]:
             x, y, width, height = map(float, one["bbox"])
+            if not (math.isfinite(x + y + width + height) and names[one["category_id"]]):
+                raise ValueError(f"annotation {one.get('id')} has no finite bbox, or no name")
             objects[one["image_id"]].append(
                 {
                     "label": names[one["category_id"]].lower(),
@@ -174,4 +179,5 @@ def _read_coco(path: str, stamp: tuple[int, int]) -> dict[tuple[str, ...], Row]:
             for image in coco["images"]
         }
     except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise RunError(f"{path} is no COCO instances file: {error!r}") from error
+        cause = f"a key or id {error} is missing" if isinstance(error, KeyError) else error
+        raise RunError(f"{path} is no COCO instances file: {cause}") from error

@@ -52,7 +52,7 @@ def filter_scenes(photos: Sequence[Photo], embedder: Embedder, min_score: float)
     kinds = SCENES | NOT_SCENES
     owners = np.array([kind for kind, texts in kinds.items() for _ in texts])
     texts = embedder.embed_texts([text for texts in kinds.values() for text in texts])
-    vectors = embedder.embed_photos([photo.pixels for photo in photos])
+    vectors = embedder.embed_images([photo.pixels for photo in photos])
     for photo, vector in zip(photos, vectors, strict=True):
         shares = shares_of(vector, texts)
         by_kind = {kind: float(shares[owners == kind].sum()) for kind in kinds}

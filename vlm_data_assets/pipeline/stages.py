@@ -34,7 +34,7 @@ _STAGES = (
         ("source_images",),
         settings=("filter",),
         roles=("embedder",),
-        cost=0.06,
+        cost=0.03,
     ),
     Stage(
         "detections",
@@ -45,7 +45,7 @@ _STAGES = (
         roles=("detector",),
         given=("annotations",),
         data=("vocabulary.yaml",),
-        cost=0.13,
+        cost=0.16,
     ),
     Stage(
         "regions",

@@ -46,7 +46,7 @@ def find_regions(
                 examined.append((row, crop_of(photo.pixels, mask)))
         photo.keep(rows, "no objects found")
     if examined:
-        vectors = embedder.embed_crops([crop for _, crop in examined])
+        vectors = embedder.embed_images([crop for _, crop in examined])
         for (row, _), vector in zip(examined, vectors, strict=True):
             row["embedding"] = vector.astype(np.float16).tobytes()
             row["guesses"] = [

@@ -8,7 +8,7 @@ import numpy as np
 
 from vlm_data_assets.errors import RunError
 from vlm_data_assets.geometry import planes, vanishing
-from vlm_data_assets.geometry.camera import Camera, cell_centres, up_from, values_at
+from vlm_data_assets.geometry.camera import Camera, cell_centres, pitch_and_roll, up_from, values_at
 from vlm_data_assets.geometry.scale import settle
 from vlm_data_assets.geometry.vanishing import Orientation
 from vlm_data_assets.photos.record import Photo
@@ -22,6 +22,7 @@ PLANE_TILT_SPREAD, SENSED_TILT_SPREAD, LEAST_TILT_SPREAD = np.radians([4.0, 1.0,
 KNOWN = 1e-4  # The spread of what the user gives.
 SENSOR_SPREAD = 0.01
 FLOOR_DEPTHS = 1.0, 2.3  # A surface nearer to a hand-held camera than this is furniture.
+MAX_PITCH_AWAY_FROM_TABLES = np.radians(45)
 GRID = 64
 
 
@@ -95,6 +96,13 @@ def _surface(photo: Photo, depth: np.ndarray, camera: Camera) -> tuple[np.ndarra
     return points[usable], normals[usable]
 
 
+def _is_too_steep(photo: Photo, plane: planes.Plane) -> bool:
+    """People look steeply down at a table. In a room, such a plane is a sofa's back or a slope."""
+    steep = pitch_and_roll(plane.up)[0] > MAX_PITCH_AWAY_FROM_TABLES
+    sensed = photo.one("depth_maps")["from_sensor"]
+    return bool(steep and not sensed and photo.one("filtered_images")["setting"] != "tabletop")
+
+
 def _orient(photo: Photo, depth: np.ndarray) -> tuple[Camera, Orientation, bool]:
     """The camera, its orientation, and whether gravity is known."""
     camera, focal_spread = _first_camera(photo)
@@ -108,7 +116,7 @@ def _orient(photo: Photo, depth: np.ndarray) -> tuple[Camera, Orientation, bool]
     else:
         rng = np.random.default_rng(photo.seed())
         plane = planes.support_plane(*_surface(photo, depth, camera), rng)
-        if plane is None:
+        if plane is None or _is_too_steep(photo, plane):
             return camera, Orientation(up_from(0.0, 0.0), 0.0, 1.0, focal_spread), False
         sensed = photo.one("depth_maps")["from_sensor"]
         tilt_spread = SENSED_TILT_SPREAD if sensed else PLANE_TILT_SPREAD
