@@ -25,7 +25,6 @@ def environment(out):
     return os.environ | {
         "DAGSTER_HOME": str(out / "dagster"),
         "PATH": path,
-        "DG_CLI_TELEMETRY_ENABLED": "false",
     }
 
 

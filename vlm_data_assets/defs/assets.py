@@ -26,10 +26,18 @@ class PlanConfig(dg.Config):
     prune: bool = False
 
 
+def _publish_if_last(context: dg.AssetExecutionContext, name: str) -> None:
+    """In a step, since an error in the resource's teardown fails no run."""
+    selected = {key.path[0] for key in context.job_def.asset_layer.executable_asset_keys}
+    if name == (PLAN, *with_upstream(*selected))[-1]:
+        context.resources.session.publish()
+
+
 @dg.asset(
     name=PLAN,
     group_name="photos",
     code_version=PLAN_VERSION,
+    backfill_policy=dg.BackfillPolicy.single_run(),  # Or the CLI refuses a range that selects it.
     required_resource_keys={"session"},
     description="Finds the photos, settles copies, and gives each new photo a shard.",
 )
@@ -40,7 +48,7 @@ def shard_plan(context: dg.AssetExecutionContext, config: PlanConfig) -> dg.Mate
     planned = prepare(session.store, config.source, settings, config.prune)
     sync_partitions(session.state, context.instance)
     record_unreported(session.state, context.instance)
-    session.publish()
+    _publish_if_last(context, PLAN)
     counts = {
         "added": planned.added,
         "removed": planned.removed,
@@ -67,9 +75,8 @@ def _shard_asset(stage: Stage, recipe: str, publishes: bool) -> dg.AssetsDefinit
             figures = {key: made[key] for key in ("photos", "seconds", "file")}
             figures["dagster/partition_row_count"] = made["rows"]
             context.add_asset_metadata(figures, partition_key=made["shard"])
-        selected = {key.path[0] for key in context.job_def.asset_layer.executable_asset_keys}
-        if publishes and stage.name == with_upstream(*selected)[-1]:
-            session.publish()  # Here, since an error in the resource's teardown fails no run.
+        if publishes:
+            _publish_if_last(context, stage.name)
         return dg.MaterializeResult(
             data_version=dg.DataVersion(session.state.recipes[stage.name].hash)
         )

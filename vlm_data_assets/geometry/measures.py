@@ -10,6 +10,7 @@ from vlm_data_assets.geometry.camera import level_axes, pitch_and_roll, up_from
 DRAWS = 64
 POINTS_PER_DRAW = 200
 EXTREMES = 0.5, 99.5  # percentiles
+VISIBLY_LARGER, VISIBLY_APART = 0.12, 0.12  # shares, below which a person would not call it
 COMPARED = ("lateral", "range", "level", "height", "width", "size")
 BETWEEN = ("distance", "gap", "vertical_distance", "horizontal_distance")
 NEEDS_GRAVITY = ("level", "height", "size", "vertical_distance", "horizontal_distance")
@@ -129,15 +130,18 @@ def readings(measure: str, a: Body, b: Body) -> list[np.ndarray]:
         own = [np.log(np.maximum(a[measure], 1e-9) / np.maximum(b[measure], 1e-9))]
     else:
         own = [a[measure] - b[measure]]
+    way = 1 if own[0][0] > 0 else -1
     match measure:
-        case "lateral":  # also as placed in the picture
-            return [*own, a.centre[:, 0] / a.centre[:, 2] - b.centre[:, 0] / b.centre[:, 2]]
+        case "lateral":  # also as placed in the picture, and not one within the other
+            bearing = a.centre[:, 0] / a.centre[:, 2] - b.centre[:, 0] / b.centre[:, 2]
+            joint_width = a.width / a.centre[:, 2] + b.width / b.centre[:, 2]
+            return [*own, bearing - way * VISIBLY_APART * joint_width]
         case "range":  # also straight ahead, along the ground
             return [*own, ((a.centre - b.centre) * level_axes(a.up)[1]).sum(axis=1) / a["range"]]
         case "level":  # also clear of the other's middle: a lamp on a stool is not above a wardrobe
-            high, low, way = (a, b, 1) if own[0][0] > 0 else (b, a, -1)
+            high, low = (a, b)[::way]
             return [*own, way * (high.bottom - (low.top + low.bottom) / 2)]
-    return own
+    return [*own, own[0] - way * VISIBLY_LARGER]
 
 
 def spread_of(values: np.ndarray) -> float:

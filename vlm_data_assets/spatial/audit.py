@@ -54,7 +54,7 @@ def _possible_claims(photo: Photo) -> Iterator[Row]:
     for fact in photo["measurements"]:
         if margin := comparison_margin(fact, captions):
             yield fact | {"margin": margin, "sign": math.copysign(1, fact["value"])}
-        if margin := length_margin(fact):
+        if margin := length_margin(fact, captions):
             yield fact | {"margin": margin, "meters": abs(fact["value"])}
 
 

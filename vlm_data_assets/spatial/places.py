@@ -46,9 +46,9 @@ def _length(boxes: np.ndarray) -> np.ndarray:
 
 
 def _is_nearer(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """Of like things on the ground, the nearer is lower in view, and larger or far lower."""
+    """Of like things on the ground, the nearer is lower in view, and much larger or far lower."""
     lower, larger = (a[..., 3] - b[..., 3]) / (a[..., 3] - a[..., 1]), _length(a) / _length(b)
-    return np.asarray((lower > 0.05) & (larger > NEARER_BY) | (lower > 0.4) & (larger > 0.8))
+    return np.asarray((lower > 0.05) & (larger > NEARER_BY) | (lower > 0.4) & (larger > 1))
 
 
 def _rank(before: np.ndarray, after: np.ndarray, rivals: Rivals) -> int | None:

@@ -24,13 +24,18 @@ for _kind in QUESTION_TYPES:
     _TYPES[_kind.measure, _kind.objects, _kind.family in _NUMERIC].append(_kind)
 
 
+def _is_told(fact: Row, captions: dict[int, Row]) -> bool:
+    return any(fact["measure"] in captions[i]["reveals"] for i in fact["object_ids"])
+
+
 def comparison_margin(fact: Row, captions: dict[int, Row]) -> float:
     """0 where there is nothing to compare, or where a caption gives the answer away."""
-    told = any(fact["measure"] in captions[i]["reveals"] for i in fact["object_ids"])
-    return 0.0 if told else fact["sign_margin"] or 0.0
+    return 0.0 if _is_told(fact, captions) else fact["sign_margin"] or 0.0
 
 
-def length_margin(fact: Row) -> float:
+def length_margin(fact: Row, captions: dict[int, Row]) -> float:
+    if fact["measure"] == "lateral" and _is_told(fact, captions):
+        return 0.0  # "How far is the bus on the left to the left of...?" is no question.
     own = fact["length_margin"] or 0.0
     # "By how much is A left of B?" also says that it is.
     return float(own if fact["sign_margin"] is None else min(own, fact["sign_margin"]))
@@ -106,7 +111,9 @@ class _Asker:
             abs(fact["value"]), self.settings.max_rounding, imperial, self.rng
         )
         answer = self.answer(kind, None, ids, said)
-        return self.row(kind, fact, ids, answer, meters=meters, margin=length_margin(fact))
+        return self.row(
+            kind, fact, ids, answer, meters=meters, margin=length_margin(fact, self.captions)
+        )
 
     def rows(self, facts: list[Row], numeric: bool, count: int) -> Iterator[Row]:
         """Every fact once before any is asked again, and then as another type."""
@@ -126,7 +133,7 @@ def ask(photo: Photo, wordings: dict[str, Wordings], settings: Questions, seed: 
     for fact in photo["measurements"]:
         compared, measured = (
             comparison_margin(fact, captions) >= least,
-            length_margin(fact) >= least,
+            length_margin(fact, captions) >= least,
         )
         if compared:
             comparisons.append(fact)

@@ -1,5 +1,6 @@
 """regions: a mask for all that might be an object, and the embedder's view of the main ones."""
 
+import heapq
 from collections.abc import Sequence
 
 import cv2
@@ -11,7 +12,7 @@ from vlm_data_assets.photos.record import Photo
 from vlm_data_assets.spatial.colours import colour_shares
 from vlm_data_assets.spatial.discovery import Outline, discover, outline_boxes, wholes
 from vlm_data_assets.spatial.naming import could_be_named
-from vlm_data_assets.spatial.vocabulary import Vocabulary
+from vlm_data_assets.spatial.vocabulary import BACKGROUND, Vocabulary
 from vlm_data_assets.store.schemas import Row
 
 MAX_BOXES = 24
@@ -21,6 +22,7 @@ EXAMINED_DETECTIONS, EXAMINED = 9, 14
 IGNORED_SHARE = 0.3
 OWN_NAME_WEIGHT = 10  # The user has said that these are there.
 GUESSES = 8
+DOUBLE_CHECK_SHARE, SECOND_LOOK_SHARE = 0.45, 0.3
 BACKDROP, CONTEXT = 128, 0.6
 
 
@@ -31,7 +33,7 @@ def find_regions(
     names: Vocabulary,
     detectable: set[str],
 ) -> None:
-    examined: list[tuple[Row, np.ndarray]] = []
+    examined: list[tuple[Row, np.ndarray, np.ndarray]] = []
     for photo, encoded in zip(photos, segmenter.encode([p.pixels for p in photos]), strict=True):
         ignored = photo.given.ignored(*photo.size)
         # Out of doors, what the detector misses is nearly all trees, sky and buildings.
@@ -43,16 +45,34 @@ def find_regions(
             row |= _described(photo, mask, row, ignored) | {"region_id": len(rows)}
             rows.append(row)
             if examine and not row["ignored"]:
-                examined.append((row, crop_of(photo.pixels, mask)))
+                examined.append((row, photo.pixels, mask))
         photo.keep(rows, "no objects found")
-    if examined:
-        vectors = embedder.embed_images([crop for _, crop in examined])
-        for (row, _), vector in zip(examined, vectors, strict=True):
-            row["embedding"] = vector.astype(np.float16).tobytes()
-            row["guesses"] = [
-                {"label": label, "share": share, "detectable": label in detectable}
-                for label, share in _guesses(vector, embedder, names)
-            ]
+    _examine(examined, embedder, names, detectable)
+
+
+def _examine(
+    examined: list[tuple[Row, np.ndarray, np.ndarray]],
+    embedder: Embedder,
+    names: Vocabulary,
+    detectable: set[str],
+) -> None:
+    if not examined:
+        return
+    vectors = embedder.embed_images([crop_of(pixels, mask) for _, pixels, mask in examined])
+    for (row, pixels, mask), vector in zip(examined, vectors, strict=True):
+        shares = _label_shares(vector, embedder, names)
+        best = max(shares, key=shares.__getitem__)
+        if best not in {*detectable, BACKGROUND} and shares[best] >= DOUBLE_CHECK_SHARE:
+            # No detector backs this name, and a strip of wall can borrow it from what stands near.
+            (alone,) = embedder.embed_images([crop_of(pixels, mask, context=0.1)])
+            second = _label_shares(alone, embedder, names)
+            if sum(second[label] for label in names.family(best)) < SECOND_LOOK_SHARE:
+                shares = {label: (share + second[label]) / 2 for label, share in shares.items()}
+        row["embedding"] = vector.astype(np.float16).tobytes()
+        row["guesses"] = [
+            {"label": label, "share": shares[label], "detectable": label in detectable}
+            for label in heapq.nlargest(GUESSES, shares, key=shares.__getitem__)
+        ]
 
 
 def _outlined(
@@ -122,7 +142,7 @@ def _described(photo: Photo, mask: np.ndarray, row: Row, ignored: np.ndarray | N
     }
 
 
-def crop_of(pixels: np.ndarray, mask: np.ndarray) -> np.ndarray:
+def crop_of(pixels: np.ndarray, mask: np.ndarray, context: float = CONTEXT) -> np.ndarray:
     """A square around the mask, with the rest faded, so that a neighbour lends it no name."""
     rows, columns = masks.window_of(mask)
     height, width = rows.stop - rows.start, columns.stop - columns.start
@@ -130,13 +150,13 @@ def crop_of(pixels: np.ndarray, mask: np.ndarray) -> np.ndarray:
     middle = np.array([rows.start + rows.stop, columns.start + columns.stop]) / 2
     (y0, x0), (y1, x1) = (middle - reach).clip(0).astype(int), (middle + reach + 1).astype(int)
     crop = pixels[y0:y1, x0:x1]
-    faded = cv2.convertScaleAbs(crop, alpha=CONTEXT, beta=BACKDROP * (1 - CONTEXT))
+    faded = cv2.convertScaleAbs(crop, alpha=context, beta=BACKDROP * (1 - context))
     return np.asarray(
         cv2.copyTo(crop, np.ascontiguousarray(mask[y0:y1, x0:x1]).view(np.uint8), faded)
     )
 
 
-def _guesses(vector: np.ndarray, embedder: Embedder, names: Vocabulary) -> list[tuple[str, float]]:
+def _label_shares(vector: np.ndarray, embedder: Embedder, names: Vocabulary) -> dict[str, float]:
     phrases, labels = zip(*names.descriptions(), strict=True)
     texts = embedder.embed_texts([f"a photo of a {phrase}." for phrase in phrases])
     shares = shares_of(vector, texts) * [OWN_NAME_WEIGHT if n in names.own else 1 for n in labels]
@@ -145,5 +165,4 @@ def _guesses(vector: np.ndarray, embedder: Embedder, names: Vocabulary) -> list[
     totals = np.zeros(len(distinct))
     np.maximum.at(totals, owner, shares)
     totals /= totals.sum()
-    best = np.argsort(-totals)[:GUESSES]
-    return [(str(distinct[i]), float(totals[i])) for i in best]
+    return dict(zip(distinct.tolist(), totals.tolist(), strict=True))
