@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import dagster as dg
+import psutil
 import pytest
 
 from vlm_data_assets.defs.launch import SHARDS_PER_RUN, ranges
@@ -124,5 +125,8 @@ def test_the_ui_from_workspace_yaml_launches_a_backfill(out):
                 {assetSelection: [{path: ["qa_pairs"]}], partitionNames: ["000000"]}) {__typename}}""")
             eventually(lambda: statuses(out) == ["SUCCESS"] * (runs + 1))
         finally:
-            server.terminate()
+            # Killed outright: it ignores gentler signals when started from a background job.
+            for process in [server, *psutil.Process(server.pid).children(recursive=True)]:
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
     assert remade(before, out) == {"qa_pairs"}
