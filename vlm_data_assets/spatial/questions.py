@@ -65,7 +65,8 @@ class _Asker:
     def slots(self, ids: list[int]) -> dict[str, str]:
         a, b = self.captions[ids[0]], self.captions[ids[-1]]
         named = {"A": a["caption"], "B": b["caption"], "is_B": AGREEMENT[b["plural"]]["is"]}
-        return named | AGREEMENT[a["plural"]]
+        pronoun = {"it": a["caption"]} if "person" in a["caption"] else {}  # No one is an "it".
+        return named | AGREEMENT[a["plural"]] | pronoun
 
     def row(
         self, kind: QuestionType, fact: Row, ids: list[int], answer: str, **claim: object

@@ -130,7 +130,7 @@ classify:
     - "Judging by the photo, {is} {A} [either] or [not either] than {B}?"
     - "Can you tell if {A} {is} [either] or [not either] than {B}?"
     - "In your estimate, {is} {A} [either] or [not either] than {B}?"
-    - "From this viewpoint, {is} {A} [either] or [not either] than {B}?"
+    - "Say whether {A} {is} [either] or [not either] than {B}."
   answers:
     - "[bare]."
     - "{A} {is} [than] {B}."
