@@ -56,9 +56,8 @@ def test_an_open_catalog_blocks_no_run(out, tmp_path, writes):
             cli("run", "--out", out, "--config", config(tmp_path, "questions: {rows_per_photo: 2}"))
             == 0
         )
-        assert sql(
-            out, "select max(n) from (select count(*) n from qa_pairs group by image_id)"
-        ) == [(2,)]
+        ((settings,),) = sql(out, "select settings from lineage where asset = 'qa_pairs'")
+        assert '"rows_per_photo": 2,' in settings
         person.kill()
     for aside in out.glob("catalog.edited-*.duckdb"):
         with duckdb.connect(aside) as catalog:
