@@ -46,19 +46,21 @@ def lift_objects(
     for region in regions.values() if wanted else ():
         if (region["detector_score"] or 1) >= OCCLUDER_SCORE or region["guesses"]:
             things |= masks.decode(region["working_mask"], shape)
-    lifted = {}
+    objects, lifted = photo.by("objects"), {}
     for object_id in wanted:
         mask = masks.decode(regions[object_id]["working_mask"], shape)
         if (points := clouds.lift(mask, depth, camera, blur)) is not None:
             cut = clouds.hidden_sides(mask, things & ~mask, depth, blur)
-            cut |= clouds.sides_at_frame(masks.box_of(mask))
-            cut |= clouds.sides_at_frame(np.array(regions[object_id]["box"]) / (photo.size * 2))
-            own, label = regions[object_id], photo.by("objects")[object_id]["label"]
+            own, label, mask_box = (
+                regions[object_id],
+                objects[object_id]["label"],
+                masks.box_of(mask),
+            )
+            cut |= clouds.sides_at_frame(mask_box)
+            cut |= clouds.sides_at_frame(np.array(own["box"]) / (photo.size * 2))
             for other in regions.values():
                 if not own["given"] and is_piece_of(own, other, label, names):
-                    cut |= clouds.sides_exceeded(
-                        masks.box_of(mask) * (photo.size * 2), other["box"]
-                    )
+                    cut |= clouds.sides_exceeded(mask_box * (photo.size * 2), other["box"])
             lifted[object_id] = Lifted(points, cut)
     return lifted
 
