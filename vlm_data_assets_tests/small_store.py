@@ -6,17 +6,12 @@ from pathlib import Path
 import pytest
 
 from vlm_data_assets_tests.conftest import cli
-from vlm_data_assets_tests.stores import SPATIAL, released_store
+from vlm_data_assets_tests.stores import SPATIAL, garage_store
 
 
 @pytest.fixture(scope="session")
 def _small(tmp_path_factory):
-    out = released_store(tmp_path_factory.mktemp("small"))
-    # What follows the last model is made again, by this release.
-    for asset in ("scenes", "point_clouds", "measurements", "qa_pairs"):
-        shutil.rmtree(out / "shards" / asset)
-    assert cli("run", "--out", out, *SPATIAL) == 0
-    return out
+    return garage_store(tmp_path_factory.mktemp("small"))
 
 
 @pytest.fixture

@@ -6,7 +6,9 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import psutil
@@ -27,8 +29,24 @@ READ = ("--select", "source_images")
 def released_store(folder):
     """A copy of FORMAT_1's store, a garage and a page, with its photos in folder/photos."""
     shutil.copytree(FORMAT_1, folder, dirs_exist_ok=True)
-    assert cli("run", folder / "photos", "--out", folder / "store", *SPATIAL) == 0
+    assert cli("run", folder / "photos", "--out", folder / "store", *READ) == 0
     return folder / "store"
+
+
+@cache
+def _upgraded():
+    kept = TemporaryDirectory()
+    assert cli("run", "--out", released_store(Path(kept.name)), *SPATIAL) == 0
+    shutil.rmtree(Path(kept.name, "photos"))
+    return kept
+
+
+def garage_store(folder):
+    """The same, with the spatial questions of this release."""
+    shutil.copytree(FORMAT_1 / "photos", folder / "photos")
+    out = Path(shutil.copytree(Path(_upgraded().name, "store"), folder / "store"))
+    assert cli("run", folder / "photos", "--out", out, *SPATIAL) == 0
+    return out
 
 
 def shard_file(out, asset):

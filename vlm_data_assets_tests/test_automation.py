@@ -14,7 +14,7 @@ from vlm_data_assets.pipeline.state import State
 from vlm_data_assets.pipeline.unattended import due
 from vlm_data_assets.store.folder import Store
 from vlm_data_assets_tests.conftest import cli, files_of, sql
-from vlm_data_assets_tests.stores import READ, noise_photos, released_store, shard_file
+from vlm_data_assets_tests.stores import READ, garage_store, noise_photos, shard_file
 
 COUNT = "select count(*) from source_images"
 
@@ -88,7 +88,7 @@ def test_an_unmounted_source_fails_one_run_and_removes_nothing(inbox):
 
 
 def test_finished_work_waits_for_a_person_but_repairs_do_not(tmp_path, monkeypatch):
-    out = released_store(tmp_path)
+    out = garage_store(tmp_path)
 
     def work(more=""):
         settle(out, select="qa_pairs", more=more)

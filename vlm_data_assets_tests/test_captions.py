@@ -13,7 +13,7 @@ from vlm_data_assets_tests.synthetic import HEIGHT, WIDTH, Room
 SOURCE = Room().photo().inputs["source_images"]
 
 
-def region(box, label=None, score=None, guess=None, share=0.95, detectable=True):
+def region(box, label=None, score=None, guess=None, share=0.95, detectable=True, proposed=0.2):
     mask = np.zeros((HEIGHT, WIDTH), bool)
     mask[box[1] : box[3], box[0] : box[2]] = True
     return {
@@ -26,13 +26,16 @@ def region(box, label=None, score=None, guess=None, share=0.95, detectable=True)
         "ignored": False,
         "embedding": None,
         "colour_shares": colour_shares(np.full((9, 3), 128, "u1")),
+        "proposed": [{"label": label or guess, "score": proposed}] if proposed else [],
         "guesses": [{"label": guess or label, "share": share, "detectable": detectable}],
     }
 
 
 def captions_for(*regions, ignore=()):
     rows = [one | {"region_id": index} for index, one in enumerate(regions)]
-    photo = Photo("id", None, {"source_images": SOURCE, "regions": rows, "detections": []})
+    photo = Photo(
+        "id", None, {"source_images": SOURCE, "regions": rows, "detections": [], "proposals": []}
+    )
     name_objects(photo, vocabulary(), ignore)
     photo.inputs["objects"] = photo.rows
     Writer(vocabulary(), None, None, 0).write(photo)
@@ -45,13 +48,37 @@ LEFT, MIDDLE, RIGHT = (20, 100, 90, 200), (200, 100, 270, 200), (380, 100, 450, 
 def test_a_name_needs_a_second_opinion():
     assert captions_for(region(LEFT, "cup", 0.98)) == {0: "the cup"}
     assert captions_for(region(LEFT, "cup", 0.98, guess="background")) == {}
-    assert captions_for(region(LEFT, "cup", 0.6)) == {}
+    assert captions_for(region(LEFT, "cup", 0.98, proposed=0)) == {}
+    assert captions_for(region(LEFT, "cup", 0.98, guess="background", proposed=0.3)) != {}
+    assert captions_for(region(LEFT, "cup", 0.6, proposed=0.6)) == {}
 
 
-def test_the_embedder_names_only_what_the_detector_cannot():
+def test_two_models_that_prefer_another_name_stop_the_surest_detection():
+    screen = region(LEFT, "laptop", 0.999, guess="tv", share=0.5)
+    assert captions_for(screen) == {0: "the laptop"}
+    assert captions_for(screen | {"proposed": [{"label": "tv", "score": 0.4}]}) == {}
+
+
+def test_one_mask_over_two_things_gives_way_to_each():
+    both, left, right = (
+        region(box, guess="can", detectable=False, proposed=0.5)
+        for box in ((20, 100, 180, 200), LEFT, (110, 100, 180, 200))
+    )
+    assert captions_for(both, left, right) == {1: "the can on the left", 2: "the can on the right"}
+
+
+def test_a_look_alike_is_a_rival_unless_it_is_plainly_something_else():
+    car, truck = region(LEFT, "car", 0.999), region(RIGHT, "truck", 0.999)
+    assert captions_for(car, truck) == {0: "the car", 1: "the truck"}
+    truck["proposed"].append({"label": "car", "score": 0.19})
+    assert captions_for(car, truck)[0] != "the car"
+
+
+def test_the_other_models_name_only_what_the_detector_cannot():
     assert captions_for(region(LEFT, guess="lamp", detectable=False)) == {0: "the lamp"}
     assert captions_for(region(LEFT, guess="lamp", share=0.6, detectable=False)) == {}
-    assert captions_for(region(LEFT, guess="cup")) == {}
+    assert captions_for(region(LEFT, guess="lamp", detectable=False, proposed=0)) == {}
+    assert captions_for(region(LEFT, guess="cup", proposed=0.6)) == {}
 
 
 def test_an_unsure_detection_is_still_a_rival():
@@ -61,9 +88,9 @@ def test_an_unsure_detection_is_still_a_rival():
     assert found == {0: "the leftmost cup"}
 
 
-def test_a_heap_of_look_alikes_is_dropped():
+def test_of_a_heap_of_look_alikes_only_the_ends_are_told_apart():
     heap = [region((200, 100 + 30 * i, 270, 125 + 30 * i), "book", 0.999) for i in range(3)]
-    assert captions_for(*heap) == {}
+    assert captions_for(*heap) == {0: "the topmost book", 2: "the bottommost book"}
 
 
 def test_counting_passes_only_sure_objects():

@@ -13,7 +13,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from vlm_data_assets.benchmarks.items import ASK_FOR_BREVITY
 from vlm_data_assets.errors import RunError
+from vlm_data_assets.exports.entries import briefly
 from vlm_data_assets.exports.export import write_export
 from vlm_data_assets.exports.look_alikes import look_alike_groups
 from vlm_data_assets.exports.splits import assign_splits
@@ -37,7 +39,7 @@ from vlm_data_assets_tests.export_store import (
     label,
     labelled_store,
 )
-from vlm_data_assets_tests.stores import released_store
+from vlm_data_assets_tests.stores import garage_store
 
 ALL_TRAIN = {"validation": 0, "test": 0}
 
@@ -349,7 +351,7 @@ def test_a_manifests_columns_reach_the_export(tmp_path, load):
 
 
 def test_the_command_exports_real_rows_and_keeps_the_other_settings(tmp_path, load, capsys):
-    out = released_store(tmp_path)
+    out = garage_store(tmp_path)
     assert (
         cli(
             "export",
@@ -384,3 +386,20 @@ def test_the_card_gives_an_audits_accuracy_only_for_the_audited_models(store):
         name = write_export(store, Settings(), label_accuracy(state))
         card = (store.root / "exports" / name / "README.md").read_text()
         assert ("| comparisons right | 91.2 | 80 to 97 | 9 | 70 |" in card) == shown
+
+
+@pytest.mark.parametrize(
+    ("answer", "brief"),
+    [
+        ("Yes, the cup is taller.", "Yes"),
+        ("No.", "No"),
+        ("About 1.5 meters.", "About 1.5 meters"),
+        ("The red cup.", "The red cup"),
+        ("Not far: it is about 2 meters from the lamp.", None),
+    ],
+)
+def test_a_question_asks_for_a_word_or_phrase_only_where_one_answers_it(answer, brief):
+    row = {"row_id": "a", "question": "Well?", "answer": answer}
+    assert briefly(row, 0) == row
+    asked = {"question": f"Well?\n{ASK_FOR_BREVITY}", "answer": brief}
+    assert briefly(row, 1) == (row | asked if brief else row)

@@ -93,7 +93,8 @@ def test_a_table_top_is_not_the_floor():
 def test_nothing_is_measured_on_a_side_that_the_frame_cuts():
     facts = facts_of(Room(boxes=PANELS | {"crate": ((1.0, 3.0, 0.0), (4.0, 3.02, 0.5))}).photo())
     assert ("height", 1) in facts
-    assert not facts.keys() & {("width", 1), ("lateral", 0, 1), ("distance", 0, 1), ("size", 0, 1)}
+    assert not facts.keys() & {("width", 1), ("distance", 0, 1), ("size", 0, 1)}
+    assert facts["lateral", 0, 1]["length_margin"] is None
     assert facts["range", 1, 2]["length_margin"] is None
 
 
@@ -102,6 +103,19 @@ def test_nothing_is_measured_on_a_side_that_another_object_hides():
     assert [cloud["cut_sides"] for cloud in photo["point_clouds"]] == [["bottom"], [], []]
     assert ("width", 0) in facts_of(photo)
     assert not facts_of(photo).keys() & {("height", 0), ("level", 0, 2)}
+
+
+def test_a_thing_that_may_reach_behind_another_is_not_called_left_of_it():
+    boxes = {"rack": ((-1.2, 4, 0), (0.6, 4.02, 1.2)), "wardrobe": ((-0.2, 3, 0), (0.8, 3.02, 1.9))}
+    photo = Room(boxes=boxes).photo()
+    assert "right" in photo["point_clouds"][0]["cut_sides"]
+    assert ("lateral", 0, 1) not in facts_of(photo)
+
+
+def test_a_tall_can_sets_the_scale_by_its_diameter():
+    room = Room(boxes={"can": ((-0.04, 0.8, 0), (0.035, 0.801, 0.17))}, camera_height=0.25)
+    facts = facts_of(room.photo(scale=1.8, sensed=False, setting="tabletop"))
+    assert facts["height", 0]["value"] == approx(0.17, rel=0.15)
 
 
 def test_a_thing_far_smaller_than_its_kind_is_not_measured():

@@ -15,6 +15,7 @@ from vlm_data_assets.models.checkpoint import Checkpoint, pinned_revision
 from vlm_data_assets.models.graphs import Forward
 from vlm_data_assets.models.pixels import stretched
 from vlm_data_assets.models.registry import Models, chosen_models, pin_revisions
+from vlm_data_assets.models.roles import corners_of
 from vlm_data_assets.models.torch_runtime import TorchRuntime
 from vlm_data_assets.rationales.refinement import Refiner
 from vlm_data_assets.settings import Settings
@@ -65,6 +66,20 @@ def test_embeddings_are_the_published_models(models, garage):
     trained_size = {"name": PRESETS["compact"]["embedder"].name, "side": 224}
     embedder = load(models={"embedder": trained_size}, compute={"runtime": "torch"}).embedder
     assert embedder.embed_images([garage])[0] @ expected.image_embeds[0].numpy() > 0.98
+
+
+@torch.inference_mode()
+def test_proposals_are_the_published_models(models, garage):
+    phrases = ["motorcycle", "cardboard box", "giraffe"]
+    processor = reference("proposer", hf.AutoProcessor)
+    inputs = processor(text=[[f"a photo of a {one}" for one in phrases]], images=garage, return_tensors="pt")
+    expected = reference("proposer", hf.OwlViTForObjectDetection)(**inputs)
+    scores = expected.logits[0].sigmoid().numpy()
+    (found,) = models.proposer.propose([garage], phrases)
+    assert found.scores.max(axis=0) == approx(scores.max(axis=0), abs=0.15)
+    assert found.scores[:, 2].max() < 0.02 < 0.3 < found.scores[:, 0].max()
+    (box,) = corners_of(expected.pred_boxes[0, [scores[:, 0].argmax()]].numpy())
+    assert box_iou(found.boxes[found.scores[:, 0].argmax()], box) > 0.9
 
 
 def test_the_gpu_runtime_gives_the_cpu_runtimes_rows(finished, samples, tmp_path):

@@ -17,7 +17,7 @@ from vlm_data_assets.pipeline.stages import TRAINING_DATA, with_upstream
 from vlm_data_assets.spatial.wordings import WORDINGS_FILE
 from vlm_data_assets.store.schemas import SCHEMAS
 from vlm_data_assets_tests.conftest import cli, config, files_of, remade, sql
-from vlm_data_assets_tests.stores import FORMAT_1, READ, ROWS, SPATIAL, released_store
+from vlm_data_assets_tests.stores import FORMAT_1, READ, ROWS, SPATIAL, garage_store
 
 pytest_plugins = ["vlm_data_assets_tests.small_store"]
 
@@ -97,7 +97,7 @@ def test_a_deleted_photo_leaves_no_rows_and_reruns_no_model(out, photos):
 
 
 def test_a_changed_photo_joins_a_new_shard(tmp_path):
-    out, garage = released_store(tmp_path), tmp_path / "photos/garage.jpg"
+    out, garage = garage_store(tmp_path), tmp_path / "photos/garage.jpg"
     Image.open(garage).rotate(180).save(garage)
     assert cli("run", "--out", out, "--select", "source_images") == 0
     assert sql(out, "select shard from source_images where source like '%garage.jpg'") == [

@@ -8,6 +8,8 @@ import pytest
 
 from vlm_data_assets.defs.session import Session
 from vlm_data_assets.files import replacing
+from vlm_data_assets.pipeline.state import State
+from vlm_data_assets.pipeline.unattended import due
 from vlm_data_assets.store import index
 from vlm_data_assets.store.catalog import query
 from vlm_data_assets.store.folder import MARKER, Store
@@ -17,6 +19,7 @@ from vlm_data_assets_tests.stores import (
     ROWS,
     SPATIAL,
     VLM_DATA,
+    garage_store,
     released_store,
     rewrite,
     shard_file,
@@ -31,25 +34,38 @@ def rerun(out, *more):
     return cli("run", "--out", out, *SPATIAL, *more)
 
 
-def test_a_store_of_the_first_release_opens_whole_and_nothing_is_redone(tmp_path, capsys):
+def test_a_store_of_the_first_release_opens_whole_and_keeps_its_rows_until_a_run(tmp_path):
     out = released_store(tmp_path)
-    assert "Nothing to do." in capsys.readouterr().out
     assert files_of(out) == files_of(FORMAT_1 / "store")
-    stored = duckdb.read_parquet(str(shard_file(FORMAT_1 / "store", "qa_pairs")))
-    assert sql(out, COUNT) == [(len(stored),)] != [(0,)]
+    for stored in (FORMAT_1 / "store/shards").iterdir():
+        rows = len(duckdb.read_parquet(str(shard_file(FORMAT_1 / "store", stored.name))))
+        assert len(sql(out, f"from {stored.name}")) == rows > 0
     assert sql(out, "select parse_filename(source) from dropped where unit = 'photo'") == [
         ("page.jpg",)
     ]
     assert cli("check", "--out", out) == 0
+    assert cli("trace", "garage.jpg", "--out", out) == 0
+    assert cli("export", "--out", out) == 0
+    assert due(State(Store.at(out)))[1] == 1  # It waits for a person.
+
+
+def test_an_upgrade_keeps_the_work_that_has_not_changed(tmp_path):
+    before = files_of(FORMAT_1 / "store")
+    again = remade(before, garage_store(tmp_path))
+    assert "qa_pairs" in again
+    assert again.isdisjoint({"source_images", "filtered_images", "detections"})
 
 
 def test_the_first_releases_rows_serve_again_when_a_photo_goes(tmp_path):
-    out = released_store(tmp_path)
-    rows = sql(out, ROWS)
+    out, found = released_store(tmp_path), "select label, score from detections order by all"
+    (garage,) = sql(out, "select image_id from filtered_images")
+    rows = sql(out, found.replace("order", "where image_id = ? order"), *garage)
     (tmp_path / "photos/page.jpg").unlink()
     assert rerun(out) == 0
-    assert sql(out, "select distinct photos, photos_reused from lineage") == [(1, 1)]
-    assert sql(out, ROWS) == rows
+    assert sql(out, "select photos, photos_reused from lineage where asset = 'detections'") == [
+        (1, 1)
+    ]
+    assert sql(out, found) == rows
 
 
 def test_any_command_relinks_a_moved_store(small, tmp_path):

@@ -18,7 +18,7 @@ from vlm_data_assets.training import fit as fitting
 from vlm_data_assets.training.job import EVENT, Job
 from vlm_data_assets_tests.conftest import cli, config, sql
 from vlm_data_assets_tests.export_store import POLICY, drawn, exported, general_data, labelled_store
-from vlm_data_assets_tests.stores import released_store
+from vlm_data_assets_tests.stores import garage_store
 
 
 @pytest.fixture(scope="module")
@@ -228,7 +228,7 @@ def test_training_refuses_what_does_not_fit(store, tiny, capsys):
 
 
 def test_smolvlm_learns_from_the_command_line_and_then_by_dpo_in_dagster(store, tmp_path):
-    out, steps = released_store(tmp_path), "training: {max_steps: 2, accumulation: 1}\n"
+    out, steps = garage_store(tmp_path), "training: {max_steps: 2, accumulation: 1}\n"
     own = config(tmp_path, steps + "export: {splits: {validation: 0, test: 0}}")
     for _ in range(2):  # The second finds it trained.
         assert cli("train", "--out", out, "--config", own) == 0
@@ -280,7 +280,7 @@ def test_accelerate_trains_in_two_processes(store, tiny, tmp_path):
 
 @pytest.mark.slow
 def test_one_command_goes_from_photos_to_a_before_and_after_table(tmp_path):
-    out = released_store(tmp_path)
+    out = garage_store(tmp_path)
     (pope := tmp_path / "pope").mkdir()
     with (pope / "coco_pope_random.json").open("w") as file:
         for number in range(2):

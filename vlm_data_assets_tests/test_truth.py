@@ -36,8 +36,8 @@ def test_labels_agree_with_the_sensor(rgbd):
     assert found["comparisons_right"]["percent"] >= 96
     assert found["numbers_within_2x"]["percent"] >= 95
     assert found["numbers_within_25"]["percent"] >= 72
-    assert found["comparisons_right"]["photos_covered_percent"] >= 30
-    assert found["numbers_within_25"]["photos_covered_percent"] >= 58
+    assert found["comparisons_right"]["photos_covered_percent"] >= 46
+    assert found["numbers_within_25"]["photos_covered_percent"] >= 70
 
 
 def test_the_filter_keeps_scenes_and_little_else(rgbd, tmp_path):

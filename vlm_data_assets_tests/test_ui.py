@@ -19,9 +19,9 @@ from vlm_data_assets_tests.stores import (
     VLM_DATA,
     eventually,
     free_ports,
+    garage_store,
     listens_on,
     noise_photos,
-    released_store,
     rewrite,
     running,
     shard_file,
@@ -76,7 +76,7 @@ def ui(out, *more):
 
 
 def test_a_person_materializes_a_shard_and_the_daemon_takes_new_photos(page, tmp_path):
-    out = released_store(tmp_path)
+    out = garage_store(tmp_path)
     shard_file(out, "qa_pairs").unlink()
     before = files_of(out)
     watching = "automation: {sensor: true, select: [source_images], interval_s: 1, quiet_s: 1}\n"
@@ -119,7 +119,7 @@ def test_the_schedule_turns_new_photos_into_questions(tmp_path):
 
 
 def test_markup_stays_text_on_the_report_page(page, tmp_path):
-    out = released_store(tmp_path)
+    out = garage_store(tmp_path)
     (tmp_path / "photos/garage.jpg").rename(tmp_path / f"photos/{MARKUP}.jpg")
     rewrite(shard_file(out, "captions"), lambda row: row | {"caption": f"the {MARKUP}"})
     assert cli("run", "--out", out, *SPATIAL) == 0

@@ -9,6 +9,7 @@ from vlm_data_assets.settings.endpoint import Endpoint
 # What one answer adds to the totals. Every metric is a function of these sums.
 Counts = Mapping[str, float]
 UNPARSEABLE = "unparseable"
+ASK_FOR_BREVITY = "Answer the question using a single word or phrase."
 
 
 @dataclass(frozen=True, slots=True)

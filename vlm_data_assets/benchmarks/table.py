@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from vlm_data_assets.benchmarks.folder import Folder
-from vlm_data_assets.benchmarks.items import Questions
+from vlm_data_assets.benchmarks.items import ASK_FOR_BREVITY, Questions
 from vlm_data_assets.benchmarks.sets import (
     amber,
     chair,
@@ -21,7 +21,7 @@ from vlm_data_assets.benchmarks.totals import Figure, Totals, accuracy
 from vlm_data_assets.errors import RunError
 
 BARE = "{question}"
-BRIEFLY = "{question}\nAnswer the question using a single word or phrase."
+BRIEFLY = "{question}\n" + ASK_FOR_BREVITY
 YES_OR_NO = "{question}\nAnswer yes or no."
 BY_LETTER = "{question}\nAnswer with the option's letter from the given choices directly."
 DESCRIPTION_TOKENS = 512

@@ -2,11 +2,13 @@
 
 import io
 import random
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from PIL import Image
 
+from vlm_data_assets.benchmarks.items import ASK_FOR_BREVITY
 from vlm_data_assets.benchmarks.sets.rationales import ASK_FOR_STEPS
 from vlm_data_assets.exports.text import inert
 from vlm_data_assets.models import boxes
@@ -16,6 +18,8 @@ from vlm_data_assets.store.schemas import Row
 QUESTIONS, RATIONALES, PAIRS, GENERAL = "qa_pairs", "cot_rationales", "preference_pairs", "general"
 TEXT_COLUMNS = ("question", "answer", "rationale", "prompt", "chosen", "rejected")
 JPEG_QUALITY = 92
+# A yes or a no, or a whole answer that is a short phrase.
+_BRIEF = re.compile(r"(Yes|No)(?=[,.])|(?:\S+ ){0,2}\S+(?=\.$)")
 
 Turns = list[tuple[str, str]]  # a question and its answer
 
@@ -55,6 +59,14 @@ def _turn(row: Row, kind: str) -> tuple[str, str]:
     ending = f"Answer: {row['answer']}"
     steps = row["rationale"].removesuffix(ending).rstrip()
     return f"{row['question']}\n{ASK_FOR_STEPS}", f"{steps}\n{ending}"
+
+
+def briefly(row: Row, share: float) -> Row:
+    """A model that is never asked for one word forgets how to give it."""
+    brief = _BRIEF.match(row["answer"])
+    if not brief or random.Random(row["row_id"]).random() >= share:
+        return row
+    return row | {"question": f"{row['question']}\n{ASK_FOR_BREVITY}", "answer": brief[0]}
 
 
 def encoded(image: Image.Image, convention: Boxes) -> tuple[bytes, boxes.Size]:

@@ -9,6 +9,7 @@ _KNOWN = {
     "facebook/detr-resnet-50": "apache-2.0",
     "facebook/sam2.1-hiera-tiny": "apache-2.0",
     "facebook/sam2.1-hiera-large": "apache-2.0",
+    "google/owlvit-base-patch32": "apache-2.0",
     "google/siglip-base-patch16-224": "apache-2.0",
     "google/siglip-so400m-patch14-384": "apache-2.0",
     "Intel/zoedepth-nyu-kitti": "mit",

@@ -11,8 +11,8 @@ from vlm_data_assets.grounding.lexicon import Lexicon
 from vlm_data_assets.models.roles import Embedder, shares_of
 from vlm_data_assets.photos.record import Photo
 from vlm_data_assets.spatial.colours import COLOURS, CONFUSED, colour_shares
-from vlm_data_assets.spatial.naming import could_be_named
 from vlm_data_assets.spatial.regions import MIN_AREA, crop_of, label_shares
+from vlm_data_assets.spatial.votes import could_be_named
 from vlm_data_assets.store.schemas import Row
 
 MAX_EXAMINED = 12

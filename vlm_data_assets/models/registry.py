@@ -12,6 +12,7 @@ from vlm_data_assets.models.roles import (
     Detector,
     Embedder,
     Painter,
+    Proposer,
     Responder,
     Segmenter,
 )
@@ -30,6 +31,7 @@ ADAPTERS = {
         "grounding-dino": "grounding_dino.GroundingDino",
         "mm-grounding-dino": "grounding_dino.GroundingDino",
     },
+    "proposer": {"owlvit": "owlvit.OwlVit"},
     "segmenter": {"sam2": "sam2.Sam2", "sam2_video": "sam2.Sam2"},
     "embedder": {"siglip": "siglip.Siglip"},
     "depth": {
@@ -82,6 +84,10 @@ class Models:
     @property
     def detector(self) -> Detector:
         return cast(Detector, self._once("detector"))
+
+    @property
+    def proposer(self) -> Proposer:
+        return cast(Proposer, self._once("proposer"))
 
     @property
     def segmenter(self) -> Segmenter:

@@ -26,6 +26,16 @@ class Detector(Protocol):
         """Every candidate, the unsure ones too."""
 
 
+@dataclass(frozen=True)
+class Proposals:
+    boxes: np.ndarray  # (boxes, 4), in shares of the photo's sides
+    scores: np.ndarray  # (boxes, phrases). A clear object gets about 0.3.
+
+
+class Proposer(Protocol):
+    def propose(self, photos: Sequence[np.ndarray], phrases: Sequence[str]) -> list[Proposals]: ...
+
+
 class Embedder(Protocol):
     def embed_images(self, images: Sequence[np.ndarray]) -> np.ndarray:
         """Unit vectors, one row each."""

@@ -11,10 +11,9 @@ from vlm_data_assets.models.roles import shares_of
 from vlm_data_assets.models.runtime import LANES
 from vlm_data_assets.photos.record import Photo
 from vlm_data_assets.rationales.checks import head_of
+from vlm_data_assets.rationales.discovery import wholes
 from vlm_data_assets.rationales.evidence import Evidence
 from vlm_data_assets.spatial.detections import suppress_overlaps
-from vlm_data_assets.spatial.discovery import discover, wholes
-from vlm_data_assets.spatial.naming import NEED_A_DETECTOR
 from vlm_data_assets.spatial.regions import crop_of, mask_of, phrase_vectors
 from vlm_data_assets.store.schemas import Row
 
@@ -22,6 +21,8 @@ SURE_SCORE = 0.9
 MAX_PROPOSALS = 14
 SURE_SHARE, RIVAL_SHARE = 0.8, 0.5
 SAME_BOX = 0.7
+# The embedder gives these names to any strip of a frame or a rim.
+NEED_A_DETECTOR = {"door", "window", "mirror", "plate"}
 
 _running = threading.Semaphore(LANES)  # Far more threads than this wait on the teacher.
 
@@ -75,7 +76,7 @@ class Refiner:
     def _proposals(self) -> list[tuple[np.ndarray, np.ndarray]]:
         """Each region's box, and the embedder's view of it."""
         (encoded,) = self._models.segmenter.encode([self._photo.pixels])
-        outlines = wholes(discover(encoded, []), [])[:MAX_PROPOSALS]
+        outlines = wholes(encoded)[:MAX_PROPOSALS]
         found = [mask for one in outlines if (mask := mask_of(self._photo, one)).any()]
         crops = [crop_of(self._photo.pixels, mask) for mask in found]
         if not crops:

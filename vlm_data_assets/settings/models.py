@@ -8,7 +8,7 @@ from pydantic import model_validator as whole
 
 from vlm_data_assets.documents import Strict, beside_document
 
-SPATIAL_ROLES = ("detector", "segmenter", "embedder", "depth", "captioner")
+SPATIAL_ROLES = ("detector", "proposer", "segmenter", "embedder", "depth", "captioner")
 ROLES = (*SPATIAL_ROLES, "policy", "painter")
 
 
@@ -41,11 +41,13 @@ def _choice(name: str, side: int | None, revision: str | None = None) -> ModelCh
 
 
 _ZOEDEPTH = "Intel/zoedepth-nyu-kitti", "f364d4c7936e91f465abba182208dd68142bf0ca"
+_OWLVIT = _choice("google/owlvit-base-patch32", 768, "cbc355fb364588351c5d51c7f74465e8e7ec6f72")
 PRESETS = {
     "compact": {
         "detector": _choice(
             "facebook/detr-resnet-50", 768, "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b"
         ),
+        "proposer": _OWLVIT,
         "segmenter": _choice(
             "facebook/sam2.1-hiera-tiny", 512, "de431c4043854a71d8101e17995dfe596bf101a5"
         ),
@@ -59,6 +61,7 @@ PRESETS = {
     },
     "large": {
         "detector": _choice("IDEA-Research/grounding-dino-base", 800),
+        "proposer": _OWLVIT,
         "segmenter": _choice("facebook/sam2.1-hiera-large", 1024),
         "embedder": _choice("google/siglip-so400m-patch14-384", 384),
         "depth": _choice(_ZOEDEPTH[0], 448, _ZOEDEPTH[1]),
@@ -72,6 +75,9 @@ PRESETS = {
 class Models(Strict):
     detector: ModelChoice | None = Field(
         default=None, description="Finds boxes: DETR or Grounding DINO."
+    )
+    proposer: ModelChoice | None = Field(
+        default=None, description="Finds more boxes by any name, and checks names: OWL-ViT."
     )
     segmenter: ModelChoice | None = Field(default=None, description="Makes masks: SAM 2.")
     embedder: ModelChoice | None = Field(

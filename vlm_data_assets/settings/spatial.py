@@ -93,7 +93,7 @@ class Questions(Strict):
         default=40, ge=2, description="At most this many, half of each kind."
     )
     margin: float = Field(
-        default=1.5,
+        default=1.25,
         ge=0,
         description="How far a fact must stand clear of its error. Higher is truer.",
     )

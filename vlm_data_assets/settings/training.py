@@ -67,6 +67,12 @@ class Export(Strict):
     )
     general: GeneralData | None = Field(default=None, description="Your own data, to mix in.")
     pack: PositiveInt = Field(default=1, description="Questions on one photo in a conversation.")
+    brief_share: float = Field(
+        default=0.5,
+        ge=0,
+        le=1,
+        description="Of spatial questions that a word or phrase answers, those that ask for one.",
+    )
     boxes: Boxes | None = Field(
         default=None, description="How boxes are written. Unset, as the target model expects."
     )

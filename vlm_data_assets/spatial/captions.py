@@ -10,15 +10,14 @@ from vlm_data_assets.geometry import masks
 from vlm_data_assets.models.roles import Captioner, Embedder, shares_of
 from vlm_data_assets.photos.record import Photo
 from vlm_data_assets.spatial.colours import COLOURS, CONFUSED
-from vlm_data_assets.spatial.naming import SAME_THING, is_piece_of, share_for
 from vlm_data_assets.spatial.places import Caption, Rivals, placed
 from vlm_data_assets.spatial.regions import crop_of
+from vlm_data_assets.spatial.rivals import rivals_of
 from vlm_data_assets.spatial.vocabulary import Vocabulary
 from vlm_data_assets.store.schemas import Row
 
-RIVAL_SCORE, RIVAL_SHARE = 0.4, 0.4
-FAINT_AREA = 0.2
-COLOUR_PIXELS, COLOUR_BELIEF, RIVAL_COLOUR_PIXELS = 0.45, 0.5, 0.25
+COLOUR_AGREEMENTS = ((0.45, 0.5), (0.33, 0.85))  # (share of the pixels, the embedder's belief)
+RIVAL_COLOUR_PIXELS = 0.25
 NEEDLESS_COLOUR = 0.7  # The chance that an object with no rival still gets its colour.
 MAX_WORDS = 6
 DESCRIPTION_LEAD = 0.03
@@ -28,35 +27,6 @@ TELLING = re.compile(
     r"|lower|above|below|under|on|next|big\w*|large\w*|small\w*|little|tiny|huge|tall\w*|short\w*"
     r"|long\w*|wide\w*|thin\w*|narrow\w*|is|are|has|image|photo|this)\b"
 )
-
-
-def rivals_of(own: Row, label: str, photo: Photo, names: Vocabulary) -> list[Row]:
-    """Every other region that a reader might take for a `label`."""
-    family = names.family(label)
-
-    def is_rival(other: Row) -> bool:
-        score = other["detector_score"] or 0.0
-        detected = other["detector_label"] in family and score >= RIVAL_SCORE
-        if other is own or not (detected or share_for(other, family) >= RIVAL_SHARE):
-            return False
-        around = masks.shared_area(own["box"], other["box"]) > 0.5 * masks.area_of(own["box"])
-        if is_piece_of(own, other, label, names) or (around and not detected):
-            return False  # The embedder saw the object itself in that crop.
-        # A part of the object, or a second box around it, is no other object.
-        pair = own["working_mask"], other["working_mask"]
-        return masks.shared_share(*pair, photo.working_shape) < SAME_THING
-
-    # A box too faint to have earned a mask still counts, if it is of like size and stands apart.
-    outlined, area = [region["box"] for region in photo["regions"]], masks.area_of(own["box"])
-    faint = [
-        {"box": one["box"], "region_id": None, "embedding": None, "colour_shares": None}
-        for one in photo["detections"]
-        if one["label"] == label
-        and one["box"] not in outlined
-        and masks.area_of(one["box"]) > FAINT_AREA * area
-        and masks.shared_area(own["box"], one["box"]) < 0.5 * min(area, masks.area_of(one["box"]))
-    ]
-    return [*filter(is_rival, photo["regions"]), *faint]
 
 
 def _vector(region: Row) -> np.ndarray:
@@ -72,12 +42,14 @@ def _coloured(noun: str, colour: str) -> str:
 def confirmed_colour(region: Row, noun: str, embedder: Embedder) -> str | None:
     """A colour on which the pixels and the embedder agree."""
     index = int(np.argmax(region["colour_shares"]))
-    if region["embedding"] is None or region["colour_shares"][index] < COLOUR_PIXELS:
+    if region["embedding"] is None:
         return None
     if noun == "person" and COLOURS[index] in ("brown", "orange", "pink"):
         return None  # It may be skin.
     texts = embedder.embed_texts([f"a photo of a {_coloured(noun, c)}." for c in COLOURS])
-    return COLOURS[index] if shares_of(_vector(region), texts)[index] >= COLOUR_BELIEF else None
+    seen, belief = region["colour_shares"][index], shares_of(_vector(region), texts)[index]
+    agreed = any(seen >= pixels and belief >= needed for pixels, needed in COLOUR_AGREEMENTS)
+    return COLOURS[index] if agreed else None
 
 
 def might_be(colour: str, region: Row) -> bool:
@@ -133,13 +105,13 @@ class Writer:
             reply = self.captioner.describe(crop, noun, rng.randint(2, MAX_WORDS))
             if caption := described(reply, noun, own, rivals, self.embedder):
                 return caption
-        stands, all_seen = self.names.stands(label), found["named_by"] != "embedder"
+        stands = self.names.stands(label)
         named = {one["object_id"] for one in photo["objects"] if one["label"] == label}
         options = [(noun, rivals), *([(phrase, alike)] if colour and noun != "person" else [])]
         for words, others in options:
             box, *boxes = (np.array(one["box"]) / (photo.size * 2) for one in (own, *others))
             sure = np.array([one["region_id"] in named and words == noun for one in others])
-            caption = placed(words, box, Rivals(np.array(boxes), sure, stands, all_seen))
+            caption = placed(words, box, Rivals(np.array(boxes), sure, stands, words == noun))
             if caption and (words == noun or len(caption.text.split()) <= MAX_WORDS):
                 return caption
         return None

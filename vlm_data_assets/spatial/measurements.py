@@ -73,6 +73,22 @@ def _wholly_nearer(a: Body, b: Body, scene: Row) -> Row | None:
     return row | {"length_margin": None} if near.max() < far.min() else None
 
 
+def _wholly_beside(a: Body, b: Body, cut: list[set[str]], scene: Row) -> Row | None:
+    """Nor when all of one is left of all of the other, and what is hidden lies farther out."""
+    row = _of_two("lateral", a, b, scene)
+    way = -1 if row["value"] > 0 else 1
+    left, right = (one.points[0, :, 0] / one.points[0, :, 2] for one in (a, b)[::way])
+    left_cut, right_cut = cut[::way]
+    apart = left.max() < right.min() and "right" not in left_cut and "left" not in right_cut
+    return row | {"length_margin": None} if apart else None
+
+
+def _despite_cuts(name: str, bodies: list[Body], cut: list[set[str]], scene: Row) -> Row | None:
+    if name == "range":
+        return _wholly_nearer(bodies[0], bodies[1], scene)
+    return _wholly_beside(bodies[0], bodies[1], cut, scene) if name == "lateral" else None
+
+
 def _facing_sides(own: Body, other: Body) -> set[str]:
     """The sides of `own` on which a hidden part could come nearer to `other`."""
     x, y = other.centre[0, :2] / other.centre[0, 2] - own.centre[0, :2] / own.centre[0, 2]
@@ -129,8 +145,9 @@ def measure_scene(photo: Photo, names: Vocabulary) -> None:
         needed = [SIDES_NEEDED[name]] * len(own)
         if name == "gap":
             needed = [_facing_sides(bodies[a], bodies[b]) for a, b in (own, own[::-1])]
-        if any(sides & set(clouds[i]["cut_sides"]) for i, sides in zip(own, needed, strict=True)):
-            if name == "range" and (found := _wholly_nearer(bodies[own[0]], bodies[own[1]], scene)):
+        cut = [set(clouds[i]["cut_sides"]) for i in own]
+        if any(map(set.intersection, cut, needed)):
+            if found := _despite_cuts(name, [bodies[i] for i in own], cut, scene):
                 rows.append({"measure": name, "object_ids": list(own)} | found | origin)
             else:
                 photo.drop("fact", "an object is cut off on that side")

@@ -31,7 +31,7 @@ class Rivals:
     boxes: np.ndarray  # (n, 4)
     sure: np.ndarray  # (n,): named objects of the same label. Only these may be counted past.
     stand: bool  # Such things rest on the ground.
-    all_seen: bool  # A small one would not have been missed.
+    all_seen: bool  # False for those of one colour, since a reader may judge a colour otherwise.
 
 
 def _order(box: np.ndarray, others: np.ndarray, axis: int) -> np.ndarray:
@@ -90,6 +90,9 @@ def _of_many(noun: str, box: np.ndarray, rivals: Rivals) -> Iterator[Phrase]:
         yield f"{ranks[0][1]}most {noun}", SIDEWAYS
     if not rivals.stand and (_length(box) > LARGER_BY * _length(rivals.boxes)).all():
         yield f"largest {noun}", SIZES
+    levels = _order(box, rivals.boxes, 1)
+    if not rivals.stand and rivals.all_seen and abs(levels.sum()) == len(levels):
+        yield f"{'top' if levels[0] < 0 else 'bottom'}most {noun}", ("level", *DEPTH)
     centres = rivals.boxes[:, ::2].mean(axis=1)
     for zone, (own, contested) in ZONES.items():
         if own[0] <= box[::2].mean() <= own[1]:

@@ -17,6 +17,8 @@ from vlm_data_assets.store.schemas import Row
 MODEL_BLUR_CELLS, SENSOR_BLUR_CELLS = 2.0, 3.0
 OCCLUDER_SCORE = 0.5
 FRAGMENT_DEVIATIONS = 2.5
+DIAMETERS, DIAMETER_SPREAD = {"can": 0.075, "bottle": 0.072, "jar": 0.08}, 0.2
+LYING = 1.5  # width over height
 ENDS = {"height": {"top", "bottom"}, "width": {"left", "right"}}
 
 
@@ -80,6 +82,15 @@ def against_usual_size(lifted: Lifted, kind: Kind, up: np.ndarray) -> tuple[floa
         if seen["height"] >= kind.slender * seen["width"]
         else None
     )
+
+
+def against_usual_girth(lifted: Lifted, label: str, up: np.ndarray) -> tuple[float, float] | None:
+    """The same by diameter, which holds however steep the view is, and whether or not it stands."""
+    seen = extents(lifted.points, up)
+    if label not in DIAMETERS or lifted.cut_sides & ENDS["width"] or seen["width"] <= 0:
+        return None
+    lies = seen["width"] > LYING * seen["height"]
+    return None if lies else (DIAMETERS[label] / seen["width"], DIAMETER_SPREAD)
 
 
 def _is_fragment(lifted: Lifted, found: Row, scene: Row, names: Vocabulary) -> bool:

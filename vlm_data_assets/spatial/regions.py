@@ -1,7 +1,8 @@
 """regions: a mask for all that might be an object, and the embedder's view of the main ones."""
 
 import heapq
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 
 import cv2
 import numpy as np
@@ -10,21 +11,22 @@ from vlm_data_assets.geometry import masks
 from vlm_data_assets.models.roles import Embedder, EncodedPhoto, Segmenter, shares_of
 from vlm_data_assets.photos.record import Photo
 from vlm_data_assets.spatial.colours import colour_shares
-from vlm_data_assets.spatial.discovery import Outline, discover, outline_boxes, wholes
-from vlm_data_assets.spatial.naming import could_be_named
+from vlm_data_assets.spatial.outlines import Outline, outline_boxes
+from vlm_data_assets.spatial.proposals import SAME_BOX, names_at
 from vlm_data_assets.spatial.vocabulary import BACKGROUND, Vocabulary
+from vlm_data_assets.spatial.votes import PROPOSED_SCORE, is_promising
 from vlm_data_assets.store.schemas import Row
 
-MAX_BOXES = 24
+MAX_DETECTIONS, MAX_PROPOSED, MAX_EXAMINED = 20, 14, 16
 MIN_SCORE = 0.4
 MIN_AREA = 0.0008  # of the photo, for a box that a question may be about
-EXAMINED_DETECTIONS, EXAMINED = 9, 14
 IGNORED_SHARE = 0.3
 OWN_NAME_WEIGHT = 10  # The user has said that these are there.
 GUESSES = 8
-DOUBLE_CHECK_SHARE, SECOND_LOOK_SHARE = 0.45, 0.3
 WHOLE_PHOTO = np.array([0, 0, 1, 1])
 BACKDROP, CONTEXT = 128, 0.6
+
+Masked = tuple[Row, np.ndarray]
 
 
 def find_regions(
@@ -34,41 +36,20 @@ def find_regions(
     names: Vocabulary,
     detectable: set[str],
 ) -> None:
-    examined: list[tuple[Row, np.ndarray, np.ndarray]] = []
+    examined: list[tuple[Row, np.ndarray]] = []
     for photo, encoded in zip(photos, segmenter.encode([p.pixels for p in photos]), strict=True):
         ignored = photo.given.ignored(*photo.size)
-        # Out of doors, what the detector misses is nearly all trees, sky and buildings.
-        explore = bool(names.own) or photo.one("filtered_images")["setting"] != "outdoor"
-        rows: list[Row] = []
-        for row, mask, examine in _outlined(photo, encoded, explore):
-            if not mask.any():
-                continue
-            row |= _described(photo, mask, row, ignored) | {"region_id": len(rows)}
-            rows.append(row)
-            if examine and not row["ignored"]:
-                examined.append((row, photo.pixels, mask))
-        photo.keep(rows, "no objects found")
-    _examine(examined, embedder, names, detectable)
-
-
-def _examine(
-    examined: list[tuple[Row, np.ndarray, np.ndarray]],
-    embedder: Embedder,
-    names: Vocabulary,
-    detectable: set[str],
-) -> None:
-    if not examined:
-        return
-    vectors = embedder.embed_images([crop_of(pixels, mask) for _, pixels, mask in examined])
-    for (row, pixels, mask), vector in zip(examined, vectors, strict=True):
+        found = list(_outlined(photo, encoded, _candidates(photo, names)))
+        for index, (row, mask) in enumerate(found):
+            row |= _described(photo, mask, row, ignored) | {"region_id": index}
+        examined += [
+            (row, crop_of(photo.pixels, mask))
+            for row, mask in _worth_a_look(photo, found, detectable, names)
+        ]
+        photo.keep([row for row, _ in found], "no objects found")
+    vectors = embedder.embed_images([crop for _, crop in examined]) if examined else ()
+    for (row, _), vector in zip(examined, vectors, strict=True):
         shares = label_shares(vector, embedder, names)
-        best = max(shares, key=shares.__getitem__)
-        if best not in {*detectable, BACKGROUND} and shares[best] >= DOUBLE_CHECK_SHARE:
-            # No detector backs this name, and a strip of wall can borrow it from what stands near.
-            (alone,) = embedder.embed_images([crop_of(pixels, mask, context=0.1)])
-            second = label_shares(alone, embedder, names)
-            if sum(second[label] for label in names.family(best)) < SECOND_LOOK_SHARE:
-                shares = {label: (share + second[label]) / 2 for label, share in shares.items()}
         row["embedding"] = vector.astype(np.float16).tobytes()
         row["guesses"] = [
             {"label": label, "share": shares[label], "detectable": label in detectable}
@@ -76,35 +57,45 @@ def _examine(
         ]
 
 
-def _outlined(
-    photo: Photo, encoded: EncodedPhoto, explore: bool
-) -> list[tuple[Row, np.ndarray, bool]]:
-    """Each region's first columns, its mask, and whether it earns a look from the embedder."""
+def _worth_a_look(
+    photo: Photo, found: list[Masked], detectable: set[str], names: Vocabulary
+) -> list[Masked]:
+    likely: list[Masked] = []
+    others: list[Masked] = []
+    for row, mask in found:
+        area = masks.area_of(row["box"]) / math.prod(photo.size)
+        if area >= MIN_AREA and not row["ignored"]:
+            (likely if is_promising(row, area, detectable, names) else others).append((row, mask))
+    if photo.given.annotations:
+        return likely
+    # The embedder may know one of the user's things that neither detector has a name for.
+    return (likely + others if names.own else likely)[:MAX_EXAMINED]
+
+
+def _candidates(photo: Photo, names: Vocabulary) -> list[Row]:
+    """The detector's boxes, and then the proposer's where the detector has none."""
     given = photo.given.annotations is not None
-    detections = photo["detections"] if given else photo["detections"][:MAX_BOXES]
-    detections = [row for row in detections if row["score"] >= MIN_SCORE]
-    boxes = np.array([row["box"] for row in detections]).reshape(-1, 4) / (photo.size * 2)
-    outlines = outline_boxes(encoded, boxes)
-    likely = [
-        outline
-        for row, box, outline in zip(detections, boxes, outlines, strict=True)
-        if masks.area_of(box) >= MIN_AREA and could_be_named(row["score"], masks.area_of(box))
-    ]
-    examined = likely if given else likely[:EXAMINED_DETECTIONS]
-    others: list[Outline] = []
-    if explore and not given:
-        others = wholes(outlines + discover(encoded, examined), examined)
-        examined = [*examined, *others][:EXAMINED]
-    regions = []
-    for row, box, outline in zip(detections, boxes, outlines, strict=True):
-        own = {"box": row["box"], "detector_label": row["label"], "detector_score": row["score"]}
-        mask = _given_mask(photo, row) if row["mask"] else mask_of(photo, outline, box)
-        regions.append((own, mask, outline))
-    regions += [({}, mask_of(photo, one), one) for one in others if one not in outlines]
-    return [
-        (row | {"given": given, "mask_quality": outline.quality}, mask, outline in examined)
-        for row, mask, outline in regions
-    ]
+    found = [row for row in photo["detections"] if row["score"] >= MIN_SCORE]
+    found = found if given else found[:MAX_DETECTIONS]
+    room = len(found) + MAX_PROPOSED
+    for one in photo["proposals"]:
+        is_sure = one["score"] >= PROPOSED_SCORE or one["label"] in names.own
+        if len(found) == room or not is_sure or one["label"] == BACKGROUND:
+            continue
+        if all(masks.box_iou(one["box"], other["box"]) < SAME_BOX for other in found):
+            found.append(one | {"label": None, "score": None, "mask": None, "given": False})
+    return found
+
+
+def _outlined(photo: Photo, encoded: EncodedPhoto, found: list[Row]) -> Iterator[Masked]:
+    """Each region's first columns, and its mask."""
+    boxes = np.array([one["box"] for one in found]).reshape(-1, 4) / (photo.size * 2)
+    for one, box, outline in zip(found, boxes, outline_boxes(encoded, boxes), strict=True):
+        mask = _given_mask(photo, one) if one["mask"] else mask_of(photo, outline, box)
+        row = {"box": one["box"], "given": one["given"], "mask_quality": outline.quality}
+        row |= {"detector_label": one["label"], "detector_score": one["score"]}
+        if mask.any():
+            yield row | {"proposed": names_at(one["box"], photo["proposals"])}, mask
 
 
 def mask_of(photo: Photo, outline: Outline, box: np.ndarray = WHOLE_PHOTO) -> np.ndarray:
@@ -129,12 +120,11 @@ def _given_mask(photo: Photo, row: Row) -> np.ndarray:
 
 def _described(photo: Photo, mask: np.ndarray, row: Row, ignored: np.ndarray | None) -> Row:
     rows, columns = masks.window_of(mask)
-    if row.get("detector_label") == "person":  # A person is known by their top.
+    if row["detector_label"] == "person":  # A person is known by their top.
         height = rows.stop - rows.start
         chest = slice(rows.start + height // 4, rows.start + height // 2 + 1)
         rows = chest if mask[chest, columns].any() else rows
     return {
-        "box": row.get("box") or (masks.box_of(mask) * (photo.size * 2)).tolist(),
         "working_mask": masks.encode(mask),
         "colour_shares": colour_shares(photo.pixels[rows, columns][mask[rows, columns]]),
         "ignored": ignored is not None
@@ -142,7 +132,7 @@ def _described(photo: Photo, mask: np.ndarray, row: Row, ignored: np.ndarray | N
     }
 
 
-def crop_of(pixels: np.ndarray, mask: np.ndarray, context: float = CONTEXT) -> np.ndarray:
+def crop_of(pixels: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """A square around the mask, with the rest faded, so that a neighbour lends it no name."""
     rows, columns = masks.window_of(mask)
     height, width = rows.stop - rows.start, columns.stop - columns.start
@@ -150,7 +140,7 @@ def crop_of(pixels: np.ndarray, mask: np.ndarray, context: float = CONTEXT) -> n
     middle = np.array([rows.start + rows.stop, columns.start + columns.stop]) / 2
     (y0, x0), (y1, x1) = (middle - reach).clip(0).astype(int), (middle + reach + 1).astype(int)
     crop = pixels[y0:y1, x0:x1]
-    faded = cv2.convertScaleAbs(crop, alpha=context, beta=BACKDROP * (1 - context))
+    faded = cv2.convertScaleAbs(crop, alpha=CONTEXT, beta=BACKDROP * (1 - CONTEXT))
     return np.asarray(
         cv2.copyTo(crop, np.ascontiguousarray(mask[y0:y1, x0:x1]).view(np.uint8), faded)
     )

@@ -13,7 +13,11 @@ from vlm_data_assets.geometry.scale import settle
 from vlm_data_assets.geometry.vanishing import Orientation
 from vlm_data_assets.photos.record import Photo
 from vlm_data_assets.spatial.depth_maps import metres_of
-from vlm_data_assets.spatial.point_clouds import against_usual_size, lift_objects
+from vlm_data_assets.spatial.point_clouds import (
+    against_usual_girth,
+    against_usual_size,
+    lift_objects,
+)
 from vlm_data_assets.spatial.vocabulary import Vocabulary
 
 USUAL_FOCAL, USUAL_FOCAL_SPREAD = 0.62, 0.3  # in photo diagonals: a phone's 27 mm lens
@@ -145,9 +149,11 @@ def _known_sizes(
     sized = [object_id for object_id, kind in kinds.items() if kind.height or kind.width]
     witnesses = defaultdict(list)
     for object_id, lifted in lift_objects(photo, sized, camera, 1.0, names).items():
-        if found := against_usual_size(lifted, kinds[object_id], up):
+        label = photo.by("objects")[object_id]["label"]
+        girth = against_usual_girth(lifted, label, up)
+        if found := girth or against_usual_size(lifted, kinds[object_id], up):
             own = found[0], math.hypot(found[1], 1.5 * trust.depth_spread)
-            witnesses[photo.by("objects")[object_id]["label"]].append(own)
+            witnesses[label].append(own)
     # Like things in one photo are often of one make, so three bottles are not three witnesses.
     return [
         (float(np.median([factor for factor, _ in own])), own[0][1] / len(own) ** 0.25)

@@ -17,6 +17,7 @@ from vlm_data_assets.store.uris import is_uri, locate
 
 Connection = duckdb.DuckDBPyConnection
 
+INTERNAL = ("working_copy", "proposed")  # Older files lack the second.
 FROM_PLAN = {"source_images": ["source", "metadata"], "filtered_images": ["source"]}
 FILES_PER_INSERT = 500
 MAX_METADATA_COLUMNS = 200
@@ -77,7 +78,7 @@ def add_assets(
     for asset in assets:
         paths = sorted(f"{store.shards}/{file.name}" for file in files if file.asset == asset)
         columns = ["r.image_id", *(f"p.{name}" for name in FROM_PLAN.get(asset, ()))]
-        columns += [f'r."{name}"' for name in SCHEMAS[asset].names[2:] if name != "working_copy"]
+        columns += [f'r."{name}"' for name in SCHEMAS[asset].names[2:] if name not in INTERNAL]
         # The join hides a removed photo at once, even in a file that has yet to be remade.
         database.execute(
             f"create view {asset} as select {', '.join(columns)}, r.shard "

@@ -13,10 +13,21 @@ def _truth_key(settings: Settings, source: str) -> str:
 
 STAGES = (
     Stage(
+        "proposals",
+        "spatial_vlm",
+        "An open-vocabulary detector's boxes, with each name that might fit them.",
+        ("filtered_images", "source_images"),
+        settings=("objects.vocabulary",),
+        roles=("proposer",),
+        idle_roles=lambda settings: ("proposer",) if settings.objects.annotations else (),
+        data=("spatial/data/vocabulary.yaml",),
+        cost=0.16,
+    ),
+    Stage(
         "regions",
         "spatial_vlm",
         "A mask for all that might be an object, with a second opinion on its name.",
-        ("filtered_images", "detections", "source_images"),
+        ("filtered_images", "detections", "proposals", "source_images"),
         roles=("segmenter", "embedder"),
         given=("ignore_mask",),
         cost=0.55,
@@ -32,7 +43,7 @@ STAGES = (
         "captions",
         "spatial_vlm",
         "A phrase that picks out each object among all that are visible.",
-        ("objects", "regions", "detections", "source_images"),
+        ("objects", "regions", "detections", "proposals", "source_images"),
         settings=("seed",),
         roles=("embedder", "captioner"),
     ),

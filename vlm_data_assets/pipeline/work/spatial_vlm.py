@@ -9,8 +9,9 @@ from vlm_data_assets.pipeline.work import Batch, Work
 from vlm_data_assets.spatial.captions import Writer
 from vlm_data_assets.spatial.depth_maps import map_depth
 from vlm_data_assets.spatial.measurements import measure_scene
-from vlm_data_assets.spatial.naming import NEED_A_DETECTOR, name_objects
+from vlm_data_assets.spatial.naming import name_objects
 from vlm_data_assets.spatial.point_clouds import make_clouds
+from vlm_data_assets.spatial.proposals import propose
 from vlm_data_assets.spatial.questions import ask
 from vlm_data_assets.spatial.regions import find_regions
 from vlm_data_assets.spatial.scenes import make_scene
@@ -22,11 +23,14 @@ def _wordings(path: Path, content: str) -> dict[str, Wordings]:
     return load_wordings(path)
 
 
+def proposals(work: Work, photos: Batch) -> None:
+    if not work.settings.objects.annotations:
+        propose(photos, work.models.proposer, work.names)
+
+
 def regions(work: Work, photos: Batch) -> None:
     models, annotated = work.models, work.settings.objects.annotations
-    detectable = (
-        set() if annotated else models.detector.known_labels(work.names.labels) | NEED_A_DETECTOR
-    )
+    detectable = set() if annotated else models.detector.known_labels(work.names.labels)
     find_regions(photos, models.segmenter, models.embedder, work.names, detectable)
 
 

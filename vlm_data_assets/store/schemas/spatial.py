@@ -14,6 +14,7 @@ from vlm_data_assets.store.schemas.columns import (
 )
 
 SCHEMAS = {
+    "proposals": per_photo(label=TEXT, score=REAL, box=REALS),
     "regions": per_photo(
         region_id=WHOLE,
         box=REALS,
@@ -23,6 +24,7 @@ SCHEMAS = {
         detector_label=TEXT,
         detector_score=REAL,
         guesses=pa.list_(pa.struct({"label": TEXT, "share": REAL, "detectable": FLAG})),
+        proposed=pa.list_(pa.struct({"label": TEXT, "score": REAL})),
         colour_shares=REALS,
         ignored=FLAG,
         embedding=pa.binary(),

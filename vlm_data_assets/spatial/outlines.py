@@ -1,4 +1,4 @@
-"""Outlines: of the detector's boxes, and of things that it has no name for."""
+"""The segmenter's readings of a prompt, and the one that fits a box."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,13 +6,10 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from vlm_data_assets.geometry.camera import cell_centres
 from vlm_data_assets.geometry.clouds import sides_at_frame
 from vlm_data_assets.geometry.masks import box_iou, box_of
 from vlm_data_assets.models.roles import EncodedPhoto, Masks
 
-ROUNDS, POINTS_PER_ROUND = 9, 4
-MIN_CLEARANCE = 0.018  # Shares of the photo's side: a smaller gap holds no object worth a prompt.
 MIN_QUALITY = 0.7
 MIN_STABILITY = 0.75
 AREA_RANGE = 0.002, 0.3
@@ -70,7 +67,7 @@ class Outline:
         return bool(shared > PART_SHARE * self.area)
 
 
-def _readings(masks: Masks) -> list[list[Outline]]:
+def readings_of(masks: Masks) -> list[list[Outline]]:
     return [
         [Outline(one, float(own)) for one, own in zip(logits, quality, strict=True)]
         for logits, quality in zip(masks.logits, masks.quality, strict=True)
@@ -83,50 +80,8 @@ def outline_boxes(photo: EncodedPhoto, boxes: np.ndarray) -> list[Outline]:
     def merit(outline: Outline, box: np.ndarray) -> float:
         return box_iou(box_of(outline.mask), box) + outline.quality / 2 if outline.area else 0.0
 
-    readings = _readings(photo.in_boxes(boxes)) if len(boxes) else []
+    readings = readings_of(photo.in_boxes(boxes)) if len(boxes) else []
     return [
         max(own, key=lambda outline: merit(outline, box))
         for own, box in zip(readings, boxes, strict=True)
     ]
-
-
-def _open_places(covered: np.ndarray) -> np.ndarray:
-    """The centres of the largest uncovered patches, which it marks as covered."""
-    places = []
-    for _ in range(POINTS_PER_ROUND):
-        clearance = cv2.distanceTransform(np.pad(1 - covered, 1), cv2.DIST_L2, 3)[1:-1, 1:-1]
-        row, column = np.unravel_index(clearance.argmax(), clearance.shape)
-        if clearance[row, column] < MIN_CLEARANCE * len(covered):
-            break
-        places.append((row, column))
-        radius = min(clearance[row, column], 0.04 * len(covered))
-        cv2.circle(covered, (int(column), int(row)), round(radius), (1,), -1)
-    return np.array(places).reshape(-1, 2)
-
-
-def discover(photo: EncodedPhoto, known: list[Outline]) -> list[Outline]:
-    """Prompts where no mask has reached yet, so that a wall costs one prompt and not twenty."""
-    covered = np.zeros(photo.mask_shape, np.uint8)
-    for outline in known:
-        covered |= outline.mask
-    found = []
-    for _ in range(ROUNDS):
-        if not len(places := _open_places(covered)):
-            break
-        for readings in _readings(photo.at_points(cell_centres(places, covered.shape))):
-            crisp = [outline for outline in readings if outline.is_crisp and outline.area < 0.6]
-            found += crisp
-            if crisp:
-                things = [outline for outline in crisp if outline.promise]
-                widest = max(things, key=lambda outline: outline.area, default=None)
-                covered |= (widest or max(crisp, key=lambda outline: outline.quality)).mask
-    return found
-
-
-def wholes(candidates: list[Outline], known: list[Outline]) -> list[Outline]:
-    """The things that are no part of a known or a larger one, the most promising first."""
-    kept: list[Outline] = []
-    for outline in sorted(candidates, key=lambda outline: -outline.area * outline.quality**2):
-        if outline.promise and not any(outline.lies_in(other) for other in (*known, *kept)):
-            kept.append(outline)
-    return sorted(kept, key=lambda outline: -outline.promise)

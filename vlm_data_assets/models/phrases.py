@@ -1,0 +1,33 @@
+"""Keeps a text encoder's vectors for the lists of labels that recur in every run."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from vlm_data_assets.files import cache_folder, digest, replacing
+from vlm_data_assets.models.checkpoint import Checkpoint
+
+MIN_CACHED_TEXTS = 3  # Fewer are a caption, which does not recur.
+
+Reader = Callable[[Sequence[str]], np.ndarray]
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+
+
+def remembering(read: Reader, checkpoint: Checkpoint, precision: str) -> Reader:
+    known: dict[tuple[str, ...], np.ndarray] = {}
+
+    def vectors_of(texts: Sequence[str]) -> np.ndarray:
+        if len(texts) < MIN_CACHED_TEXTS:
+            return read(texts)
+        if (key := tuple(texts)) not in known:
+            path = cache_folder() / "phrases" / f"{digest(repr(checkpoint), precision, key)}.npy"
+            if not path.exists():
+                with replacing(path) as partial, partial.open("wb") as file:
+                    np.save(file, read(texts))
+            known[key] = np.load(path)
+        return known[key]
+
+    return vectors_of
