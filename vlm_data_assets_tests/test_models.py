@@ -72,7 +72,9 @@ def test_embeddings_are_the_published_models(models, garage):
 def test_proposals_are_the_published_models(models, garage):
     phrases = ["motorcycle", "cardboard box", "giraffe"]
     processor = reference("proposer", hf.AutoProcessor)
-    inputs = processor(text=[[f"a photo of a {one}" for one in phrases]], images=garage, return_tensors="pt")
+    inputs = processor(
+        text=[[f"a photo of a {one}" for one in phrases]], images=garage, return_tensors="pt"
+    )
     expected = reference("proposer", hf.OwlViTForObjectDetection)(**inputs)
     scores = expected.logits[0].sigmoid().numpy()
     (found,) = models.proposer.propose([garage], phrases)

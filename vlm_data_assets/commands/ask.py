@@ -1,15 +1,14 @@
 from contextlib import closing
 from pathlib import Path
 
-from vlm_data_assets.documents import read_document
 from vlm_data_assets.errors import RunError, Unusable
 from vlm_data_assets.reasoning.answerers import Answerer, ModelAnswerer, SceneAnswerer
 from vlm_data_assets.reasoning.measuring import measured, open_work
-from vlm_data_assets.settings import Settings
+from vlm_data_assets.settings import Settings, read_settings
 
 
 def ask(photo: Path, question: str, model: str | None, config: Path | None) -> None:
-    settings = read_document(config, Settings) if config else Settings()
+    settings = read_settings(config) or Settings()
     with closing(open_work(settings)) as work:
         up_to = "source_images" if model else "measurements"
         (scene,) = measured(work, [str(photo.resolve())], up_to)

@@ -5,12 +5,11 @@ from vlm_data_assets.commands.opened import opened
 from vlm_data_assets.commands.run import console, run
 from vlm_data_assets.defs.benchmarks import run_scoring
 from vlm_data_assets.defs.training import materialize
-from vlm_data_assets.documents import read_document
 from vlm_data_assets.errors import RunError
 from vlm_data_assets.exports.versions import trained_models, training_sets
 from vlm_data_assets.files import write_text
 from vlm_data_assets.reports.proof import proof_section
-from vlm_data_assets.settings import Settings
+from vlm_data_assets.settings import Settings, read_settings
 from vlm_data_assets.settings.benchmarks import BenchmarkChoice
 from vlm_data_assets.store.folder import Store
 from vlm_data_assets.training.train import methods_for
@@ -30,7 +29,7 @@ def _tests_of(method: str, settings: Settings) -> list[BenchmarkChoice]:
 
 def prove(source: str | None, out: str, config: Path | None) -> None:
     store = Store.at(out)
-    settings = read_document(config, Settings) if config else store.settings()
+    settings = read_settings(config) or store.settings()
     if not settings.scoring.benchmarks:
         raise RunError("A proof needs something to be tested on: set scoring.benchmarks.")
     tests = {method: _tests_of(method, settings) for method in SPARED}

@@ -5,14 +5,13 @@ from matplotlib.figure import Figure
 from rich.console import Console
 from rich.table import Table
 
-from vlm_data_assets.documents import read_document
 from vlm_data_assets.errors import RunError
 from vlm_data_assets.files import replacing
 from vlm_data_assets.grounding.lexicon import lexicon
 from vlm_data_assets.reasoning.frames import frames_of
 from vlm_data_assets.reasoning.measuring import open_work
 from vlm_data_assets.reasoning.reward import CAMERA, Goal, reward_of
-from vlm_data_assets.settings import Settings
+from vlm_data_assets.settings import Settings, read_settings
 from vlm_data_assets.settings.spatial import Objects
 from vlm_data_assets.store.schemas import Row
 
@@ -47,7 +46,7 @@ def _with_names(settings: Settings, things: list[str]) -> Settings:
 def reward(
     frames: Path, task: str, objects: list[str] | None, every: int, out: Path, config: Path | None
 ) -> None:
-    settings = read_document(config, Settings) if config else Settings()
+    settings = read_settings(config) or Settings()
     work = open_work(_with_names(settings, objects or []))
     goal = Goal.of(task, objects, work.words)
     rows: list[Row] = [

@@ -12,7 +12,6 @@ from vlm_data_assets.defs import benchmarks, training
 from vlm_data_assets.defs import instance as instances
 from vlm_data_assets.defs.launch import launch
 from vlm_data_assets.defs.session import Session
-from vlm_data_assets.documents import read_document
 from vlm_data_assets.errors import RunError
 from vlm_data_assets.photos.plan import Planned
 from vlm_data_assets.pipeline.prepare import check_apart, prepare
@@ -20,7 +19,7 @@ from vlm_data_assets.pipeline.stages import STAGES, TRAINING_DATA, with_upstream
 from vlm_data_assets.pipeline.state import State
 from vlm_data_assets.reports.estimate import print_estimate
 from vlm_data_assets.reports.summary import print_summary
-from vlm_data_assets.settings import Settings
+from vlm_data_assets.settings import read_settings
 from vlm_data_assets.store.folder import Store
 
 # Long enough to span a range of shards, whose stages differ in speed.
@@ -45,7 +44,7 @@ def run(
     prune: bool = False,
     dry_run: bool = False,
 ) -> None:
-    store, settings = Store.at(out), read_document(config, Settings) if config else None
+    store, settings = Store.at(out), read_settings(config)
     selected = [name for names in select or () for name in names.split(",")]
     with_upstream(*selected)  # An unknown name is refused before any work.
     check_apart(source, store)

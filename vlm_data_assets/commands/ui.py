@@ -11,13 +11,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from vlm_data_assets.defs.instance import open_instance
-from vlm_data_assets.documents import read_document
 from vlm_data_assets.errors import RunError
 from vlm_data_assets.models.registry import chosen_models
 from vlm_data_assets.photos.plan import add_source, photo_count
 from vlm_data_assets.pipeline.prepare import check_apart, pin_models, plain_assets
 from vlm_data_assets.pipeline.recipes import recipes
-from vlm_data_assets.settings import Settings
+from vlm_data_assets.settings import read_settings
 from vlm_data_assets.store.folder import Store
 
 HOST = "127.0.0.1"
@@ -26,7 +25,7 @@ RELOAD = b'{"query": "mutation {reloadWorkspace {__typename}}"}'
 
 
 def ui(source: str | None, out: str, port: int, config: Path | None) -> None:
-    store, settings = Store.at(out), read_document(config, Settings) if config else None
+    store, settings = Store.at(out), read_settings(config)
     check_apart(source, store)
     try:
         socket.create_server((HOST, port)).close()

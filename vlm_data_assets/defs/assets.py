@@ -1,7 +1,6 @@
 """One Dagster asset for the plan, and one for each row of the stage table."""
 
 import warnings
-from pathlib import Path
 
 import dagster as dg
 
@@ -9,7 +8,6 @@ from vlm_data_assets.defs import benchmarks, training
 from vlm_data_assets.defs.instance import PLAN_VERSION, SHARDS, record_unreported, sync_partitions
 from vlm_data_assets.defs.metadata import column_schema, shard_metadata
 from vlm_data_assets.defs.session import Session, session_resource
-from vlm_data_assets.documents import read_document
 from vlm_data_assets.models.registry import chosen_models
 from vlm_data_assets.photos.plan import photo_count
 from vlm_data_assets.pipeline.checks import check_shards, checks_of
@@ -18,7 +16,7 @@ from vlm_data_assets.pipeline.recipes import recipes
 from vlm_data_assets.pipeline.stages import PLAN, STAGES, with_upstream
 from vlm_data_assets.pipeline.stages.stage import Stage
 from vlm_data_assets.pipeline.state import State
-from vlm_data_assets.settings import Settings
+from vlm_data_assets.settings import read_settings
 from vlm_data_assets.store.folder import Store
 
 warnings.filterwarnings("ignore", ".*`backfill_policy`", dg.BetaWarning)
@@ -50,7 +48,7 @@ def _publish_if_last(context: dg.AssetExecutionContext, name: str) -> None:
 def shard_plan(context: dg.AssetExecutionContext, config: PlanConfig) -> dg.MaterializeResult:
     session: Session = context.resources.session
     check_apart(config.source, session.store)
-    settings = read_document(Path(config.settings_file), Settings) if config.settings_file else None
+    settings = read_settings(config.settings_file)
     planned = prepare(session.store, config.source, settings, config.prune)
     sync_partitions(session.state, context.instance)
     record_unreported(session.state, context.instance)

@@ -16,7 +16,11 @@ from vlm_data_assets.store.shards import ShardFile
 SHARDS = dg.DynamicPartitionsDefinition(name="shards")
 PLAN_VERSION = "1"
 DATA_VERSION = "dagster/data_version"
-INSTANCE_SETTINGS = "telemetry:\n  enabled: false\nnux:\n  enabled: false\n"
+INSTANCE_SETTINGS = """\
+telemetry: {enabled: false}
+nux: {enabled: false}
+run_queue: {dequeue_interval_seconds: 1}
+"""
 
 
 def open_instance(store: Store) -> dg.DagsterInstance:

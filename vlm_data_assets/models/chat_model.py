@@ -16,7 +16,7 @@ from vlm_data_assets.models.checkpoint import Checkpoint, model_identity
 from vlm_data_assets.models.decoding import ATTENTION, TOP_K, Prefix, decode
 from vlm_data_assets.models.registry import Models
 from vlm_data_assets.models.roles import Prompt, Reply
-from vlm_data_assets.models.runtime import Runtime, visible_devices
+from vlm_data_assets.models.runtime import Runtime, devices_for
 from vlm_data_assets.settings import Settings
 from vlm_data_assets.settings.models import ModelChoice
 
@@ -145,6 +145,6 @@ class ChatModel:
 def open_chat_model(name: str, settings: Settings) -> ChatModel:
     """By a Hugging Face name, a model's folder or an adapter's, on the first device."""
     name, revision = model_identity(name)
-    device, *_ = settings.compute.devices or visible_devices()
+    device, *_ = devices_for(settings)
     choice = ModelChoice(name=name, revision=revision)
     return cast(ChatModel, Models({"policy": choice}, settings, device).policy)

@@ -5,8 +5,8 @@ import threading
 import numpy as np
 import torch
 from PIL import Image
-from transformers import AutoModelForImageTextToText, AutoProcessor
 
+from vlm_data_assets.models.chat_model import load_model
 from vlm_data_assets.models.checkpoint import Checkpoint
 from vlm_data_assets.models.runtime import Runtime
 
@@ -17,8 +17,7 @@ OPENING = "The image shows a"
 class ImageText:
     def __init__(self, checkpoint: Checkpoint, runtime: Runtime, side: int | None) -> None:
         dtype = torch.bfloat16 if runtime.precision == "bf16" else torch.float32
-        self._processor = checkpoint.pretrained(AutoProcessor, do_image_splitting=False)
-        model = checkpoint.pretrained(AutoModelForImageTextToText, dtype=dtype)
+        self._processor, model = load_model(checkpoint, dtype)
         self._model = model.to(runtime.device)
         self._generating = threading.Lock()  # Qwen keeps its positions on the model.
 

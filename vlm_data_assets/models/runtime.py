@@ -10,6 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from vlm_data_assets.models.checkpoint import Checkpoint
+from vlm_data_assets.settings import Settings
 
 LANES = 2  # Threads that may call a network at once.
 # Otherwise loky takes a loaded model for a leak, and restarts its worker.
@@ -53,6 +54,10 @@ def visible_devices() -> list[str]:
         if torch.backends.mps.is_available():
             return ["mps"]
     return ["cpu"]
+
+
+def devices_for(settings: Settings) -> list[str]:
+    return settings.compute.devices or visible_devices()
 
 
 def open_runtime(device: str, precision: str, runtime: str = "auto", threads: int = 0) -> Runtime:

@@ -10,7 +10,7 @@ from PIL import Image
 from vlm_data_assets.errors import RunError
 from vlm_data_assets.models.chat_model import load_model
 from vlm_data_assets.models.checkpoint import Checkpoint
-from vlm_data_assets.models.runtime import open_runtime, visible_devices
+from vlm_data_assets.models.runtime import devices_for, open_runtime
 from vlm_data_assets.settings import Settings
 
 SIDE = 448  # Photos are stretched to a square, so that no processor crops or pads them.
@@ -18,7 +18,7 @@ SIDE = 448  # Photos are stretched to a square, so that no processor crops or pa
 
 class VisionFeatures:
     def __init__(self, checkpoint: Checkpoint, settings: Settings) -> None:
-        device, *_ = settings.compute.devices or visible_devices()
+        device, *_ = devices_for(settings)
         runtime = open_runtime(device, settings.compute.precision, settings.compute.runtime)
         self._dtype = torch.bfloat16 if runtime.precision == "bf16" else torch.float32
         try:

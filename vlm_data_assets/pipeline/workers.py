@@ -11,7 +11,7 @@ import psutil
 
 from vlm_data_assets.errors import RunError
 from vlm_data_assets.models.registry import Models
-from vlm_data_assets.models.runtime import KEEP_WORKERS, visible_devices
+from vlm_data_assets.models.runtime import KEEP_WORKERS, devices_for
 from vlm_data_assets.pipeline.shard_job import ShardJob, run_job
 from vlm_data_assets.settings import Settings
 from vlm_data_assets.settings.models import ModelChoice
@@ -41,7 +41,7 @@ def _run_in_worker(job: ShardJob) -> Row:
 class Workers:
     def __init__(self, settings: Settings, choices: dict[str, ModelChoice]) -> None:
         self._arguments = choices, settings
-        self._devices = settings.compute.devices or visible_devices()
+        self._devices = devices_for(settings)
         self._local = Models(choices, settings, "cpu")
         self._pools: dict[bool, list[Any]] = {}
         self.count = len(self._devices)

@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from vlm_data_assets.files import cache_folder
 from vlm_data_assets.models.registry import Models, chosen_models, pin_revisions
-from vlm_data_assets.models.runtime import visible_devices
+from vlm_data_assets.models.runtime import devices_for
 from vlm_data_assets.photos.given import Given
 from vlm_data_assets.photos.record import Photo
 from vlm_data_assets.photos.sources import image_id, open_file
@@ -20,7 +20,7 @@ from vlm_data_assets.store.schemas import SCHEMAS
 def open_work(settings: Settings) -> Work:
     """The user has picked the photo, so the scene filter lets it through."""
     settings = settings.model_copy(update={"filter": Filter(min_scene_score=0)})
-    device, *_ = settings.compute.devices or visible_devices()
+    device, *_ = devices_for(settings)
     models = Models(chosen_models(settings, pin_revisions(settings, {})), settings, device)
     return Work(settings, models, cache_folder() / "replies")
 

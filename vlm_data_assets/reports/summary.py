@@ -30,8 +30,7 @@ def _projection(state: State, listed: int, examined: int, rows: int) -> str:
     )
 
 
-def _print_other_kinds(console: Console, state: State, found: Figures) -> None:
-    made = {row["asset"] for row in query(state.store, "select distinct asset from lineage")}
+def _print_other_kinds(console: Console, made: set[str], found: Figures) -> None:
     for asset, title, count, unit in (
         ("cot_rationales", "Rationales", found.rationales, "question"),
         ("preference_pairs", "Preference pairs", found.pairs, "pair"),
@@ -50,10 +49,13 @@ def _print_other_kinds(console: Console, state: State, found: Figures) -> None:
 
 def print_summary(console: Console, state: State, old: set[str], pilot_of: int | None) -> None:
     found, store = figures(state), state.store
-    console.print(
-        f"\nOf {found.files:,} files, {found.scenes:,} photos were kept as scenes, "
-        f"and {found.asked:,} have questions."
-    )
+    made = {row["asset"] for row in query(store, "select distinct asset from lineage")}
+    console.print()
+    if "filtered_images" in made:
+        console.print(
+            f"Of {found.files:,} files, {found.scenes:,} photos were kept as scenes, "
+            f"and {found.asked:,} have questions."
+        )
     if drops := [drop for drop in found.drops if drop["unit"] == "photo"]:
         console.print("Photos dropped:")
         for drop in drops:
@@ -66,7 +68,7 @@ def print_summary(console: Console, state: State, old: set[str], pilot_of: int |
             families[family].append(f"{own}\N{NO-BREAK SPACE}{count:,}")
         for family, counts in sorted(families.items()):
             console.print(Padding.indent(f"{family}: {', '.join(counts)}", 2), soft_wrap=False)
-    _print_other_kinds(console, state, found)
+    _print_other_kinds(console, made, found)
     if old:
         console.print(
             f"The catalog shows earlier results for {', '.join(sorted(old))}. "

@@ -1,11 +1,12 @@
 """Every setting, as one typed model. docs/settings.md is made from it."""
 
 from operator import attrgetter
+from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field
 
-from vlm_data_assets.documents import Strict
+from vlm_data_assets.documents import Strict, read_document
 from vlm_data_assets.settings.benchmarks import Scoring
 from vlm_data_assets.settings.models import PRESETS, ModelChoice, Models
 from vlm_data_assets.settings.operations import Automation, Checks, Compute, Photos, Storage
@@ -63,3 +64,7 @@ class Settings(Strict):
     def part(self, dotted: str) -> Any:
         """As `value`, but the typed object."""
         return attrgetter(dotted)(self)
+
+
+def read_settings(path: Path | str | None) -> Settings | None:
+    return read_document(Path(path), Settings) if path else None

@@ -51,8 +51,10 @@ def is_promising(region: Row, area: float, detectable: set[str], names: Vocabula
     """Whether the embedder's view is likely to give the region a name."""
     if region["given"] or _detection_stands(region, area, 1.0) or proposed_as(region, names.own):
         return True
-    best = region["proposed"][0] if region["proposed"] else {"label": BACKGROUND}
-    return best["label"] not in {*detectable, BACKGROUND} and best["score"] >= PROPOSED_SCORE
+    return any(
+        best["label"] not in {*detectable, BACKGROUND} and best["score"] >= PROPOSED_SCORE
+        for best in region["proposed"][:1]
+    )
 
 
 def _undetected_name(region: Row, names: Vocabulary) -> tuple[str, float] | None:

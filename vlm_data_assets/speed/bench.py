@@ -13,12 +13,11 @@ from pathlib import Path
 import psutil
 from PIL import Image
 
-from vlm_data_assets.documents import read_document
 from vlm_data_assets.errors import RunError
 from vlm_data_assets.files import digest
 from vlm_data_assets.photos.decode import decode
 from vlm_data_assets.photos.sources import open_file
-from vlm_data_assets.settings import Settings
+from vlm_data_assets.settings import Settings, read_settings
 from vlm_data_assets.store.catalog import query
 from vlm_data_assets.store.folder import Store
 
@@ -90,7 +89,7 @@ class Bench:
 
     @property
     def settings(self) -> Settings:
-        return read_document(self.config, Settings) if self.config else Settings()
+        return read_settings(self.config) or Settings()
 
     def with_settings(self, **sections: object) -> "Bench":
         own = self.settings.model_dump(mode="json", exclude_unset=True) | sections

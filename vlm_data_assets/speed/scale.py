@@ -98,6 +98,8 @@ def _steps(bench: Bench, count: int) -> dict[str, Timing]:
     steps["rerun"] = timed(*VLM_DATA, "run", *out, *spatial)
     store.catalog.unlink()
     steps["catalog"] = timed(*VLM_DATA, "trace", "0.jpg", *out)
+    steps["trace"] = timed(*VLM_DATA, "trace", "0.jpg", *out)
+    steps["check"] = timed(*VLM_DATA, "check", *out)
     steps["export"] = timed(*VLM_DATA, "export", *out)
     shutil.rmtree(photos)
     shutil.rmtree(store.root)

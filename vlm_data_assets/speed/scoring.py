@@ -22,9 +22,9 @@ ABSENT = {
 }
 
 
-def _write_pope(bench: Bench, folder: Path) -> None:
+def write_pope(bench: Bench, folder: Path, count: int) -> None:
     folder.mkdir()
-    for number, image in enumerate(images := bench.originals(PHOTOS)):
+    for number, image in enumerate(images := bench.originals(count)):
         image.save(folder / f"{number}.jpg")
     for split, absent in ABSENT.items():
         rows = (
@@ -43,7 +43,7 @@ def _write_pope(bench: Bench, folder: Path) -> None:
 def measure(bench: Bench) -> None:
     from vlm_data_assets.models.chat_model import open_chat_model
 
-    _write_pope(bench, folder := bench.scratch / "pope")
+    write_pope(bench, folder := bench.scratch / "pope", PHOTOS)
     store, choice = (
         Store.at(bench.scratch / "scores"),
         BenchmarkChoice(name="pope", data=str(folder)),

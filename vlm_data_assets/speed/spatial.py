@@ -15,6 +15,7 @@ from vlm_data_assets.pipeline.shard_job import run_job
 from vlm_data_assets.pipeline.stages import PLAN, STAGES
 from vlm_data_assets.pipeline.state import State
 from vlm_data_assets.speed.bench import VLM_DATA, WARM_UP_PHOTOS, Bench, Timing, show, timed
+from vlm_data_assets.speed.ui import open_ui
 from vlm_data_assets.store.folder import Store
 from vlm_data_assets.store.schemas import SCHEMAS
 from vlm_data_assets.store.shards import read_rows, write_table
@@ -51,6 +52,15 @@ def _dagster_cli(bench: Bench, source: str, fresh: Timing) -> None:
     )
     ratio = (planning.seconds + made.seconds) / fresh.seconds
     show("planning, then the Dagster CLI", f"{ratio:.2f}x the time of vlm-data run")
+
+
+def _backfill(bench: Bench, source: str, fresh: Timing) -> None:
+    bench.run(source, "ui", select=PLAN)
+    shards = bench.rows("ui", "select distinct shard from shard_plan where shard is not null")
+    with open_ui(bench.scratch / "ui") as ui:
+        waited, ran = ui.backfill("qa_pairs", sorted(row["shard"] for row in shards))
+    ratios = f"{ran / fresh.seconds:.2f}x, or {(waited + ran) / fresh.seconds:.2f}x"
+    show("a backfill from the UI", f"{ratios} with the {waited:.0f} s until Dagster starts it")
 
 
 def _photo_size(bench: Bench) -> None:
@@ -116,6 +126,7 @@ def measure(bench: Bench) -> None:
     show("vlm-data --help", f"{timed(*VLM_DATA, '--help').seconds:.2f} s")
     _question_rate(bench)
     _dagster_cli(bench, source, fresh)
+    _backfill(bench, source, fresh)
     _photo_size(bench)
     if bench.large > 0:
         _many(bench, bench.large, fresh)

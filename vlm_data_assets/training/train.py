@@ -20,7 +20,7 @@ from vlm_data_assets.exports.export import PHOTO_LIST
 from vlm_data_assets.exports.versions import trained_models, training_sets
 from vlm_data_assets.files import digest
 from vlm_data_assets.models.checkpoint import pinned_revision
-from vlm_data_assets.models.runtime import visible_devices
+from vlm_data_assets.models.runtime import devices_for
 from vlm_data_assets.settings import Settings
 from vlm_data_assets.settings.training import Method, Training
 from vlm_data_assets.store.folder import Store
@@ -139,7 +139,7 @@ def train_model(
         starting_model(store, settings),
     )
     _check(export, own, model, revision)
-    devices = settings.compute.devices or visible_devices()
+    devices = devices_for(settings)
     data = {kind: one for kind, one in export["contents"].items() if _learns(own.method, kind)}
     recipe = own.model_dump(exclude=_INCIDENTAL) | {"learning_rate": own.rate}
     fingerprint = digest(data, revision, recipe, settings.seed)
