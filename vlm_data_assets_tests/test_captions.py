@@ -101,6 +101,11 @@ def test_counting_passes_only_sure_objects():
     )
 
 
+def test_counting_does_not_pass_what_a_reader_may_overlook():
+    boxes = (20, 100, 40, 130), (110, 100, 180, 200), RIGHT
+    assert "second" not in captions_for(*(region(box, "cup", 0.999) for box in boxes)).get(1, "")
+
+
 def test_a_thing_in_a_picture_is_no_object():
     frame = region((180, 80, 300, 220), guess="picture", detectable=False)
     assert 0 not in captions_for(region(MIDDLE, "horse", 0.999), frame)

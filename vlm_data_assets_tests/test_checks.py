@@ -7,7 +7,7 @@ from vlm_data_assets.pipeline.work import spatial_vlm
 from vlm_data_assets.spatial.question_types import QUESTION_TYPES
 from vlm_data_assets.store.folder import Store
 from vlm_data_assets_tests.conftest import cli
-from vlm_data_assets_tests.stores import SPATIAL, rewrite, shard_file
+from vlm_data_assets_tests.stores import SPATIAL, released_store, rewrite, shard_file
 
 pytest_plugins = ["vlm_data_assets_tests.small_store"]
 
@@ -32,7 +32,7 @@ def test_the_real_models_rows_pass_every_check(finished):
     assert all(passed for passed, _ in outcomes.values()), outcomes
 
 
-def test_each_fault_fails_its_own_check(small):
+def test_each_fault_fails_its_own_check(out):
     for asset, change, failed in [
         ("objects", lambda row: row | {"box": [0, 0, 9000, 50]}, "objects.boxes_inside"),
         ("point_clouds", lambda row: row | {"object_id": 999}, "point_clouds.ids_join"),
@@ -41,10 +41,11 @@ def test_each_fault_fails_its_own_check(small):
         ("qa_pairs", lambda row: row | {"meters": row["meters"] and 1.05 * row["meters"]}, "qa_pairs.answers_agree"),
         ("measurements", lambda row: row | {"value": 3 * row["value"]}, "qa_pairs.answers_agree"),
     ]:  # fmt: skip
-        assert failures_after(small, asset, change) == {failed}
+        assert failures_after(out, asset, change) == {failed}
 
 
-def test_shares_fail_once_there_are_enough_rows(small):
+def test_shares_fail_once_there_are_enough_rows(tmp_path):
+    small = released_store(tmp_path)
     (small / "settings.yaml").write_text("checks: {min_sample: 2, max_drop_rate: 0.4}")
     assert failures(small) == {"qa_pairs.drop_rate"}
     kind = next(kind for kind in QUESTION_TYPES if kind.family == "predicate")

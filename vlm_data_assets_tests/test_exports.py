@@ -378,6 +378,13 @@ def test_the_command_exports_real_rows_and_keeps_the_other_settings(tmp_path, lo
     assert "is no store" in capsys.readouterr().err and not (tmp_path / "absent").exists()
 
 
+def test_conversations_ask_for_brief_answers_by_default(store, load):
+    samples = load(exported(store, kinds=["qa_pairs"], splits=ALL_TRAIN), "sft")["train"]
+    brief = [ASK_FOR_BREVITY in str(one["prompt"]) for one in samples]
+    assert 0.2 < sum(brief) / len(brief) < 0.8
+    assert brief == ["Yes, " not in str(one["completion"]) for one in samples]
+
+
 def test_the_card_gives_an_audits_accuracy_only_for_the_audited_models(store):
     state, score = State(store), {"percent": 91.23, "low": 80, "high": 97, "photos": 9, "rows": 70}
     audit = {"photos": 9, "margin": 1.5, "scores": {"comparison": {"all": score}}}

@@ -95,7 +95,7 @@ def test_plain_trl_takes_a_step_on_the_default_export(
 @pytest.mark.parametrize("pack", [1, 5])
 def test_the_loss_covers_answers_only(store, tiny, tmp_path, pack):
     trainer = fitting.build_trainer(
-        job_for(tiny, exported(store, pack=pack, kinds=["qa_pairs"]), tmp_path)
+        job_for(tiny, exported(store, pack=pack, kinds=["qa_pairs"], brief_share=0), tmp_path)
     )
     batch, tokenizer = (
         trainer.data_collator([trainer.train_dataset[0]]),

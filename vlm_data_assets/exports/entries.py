@@ -32,6 +32,7 @@ class Entry:
     size: boxes.Size | None = None
     metadata: str | None = None  # the manifest's other columns, as JSON
     rows: dict[str, list[Row]] = field(default_factory=dict)  # by kind
+    brief_share: float = 0.0
 
     def labels(self, kind: str, number: int) -> Row:
         own = {"id": f"{self.image_id}-{kind}-{number}", "image_id": self.image_id}
@@ -39,7 +40,7 @@ class Entry:
 
     def conversations(self, pack: int) -> Iterator[tuple[Row, Turns]]:
         for kind in (QUESTIONS, RATIONALES):
-            turns = [_turn(row, kind) for row in self.rows.get(kind, ())]
+            turns = [_turn(row, kind, self.brief_share) for row in self.rows.get(kind, ())]
             random.Random(self.image_id).shuffle(turns)
             count = -(-len(turns) // pack)
             for number in range(count):
@@ -53,8 +54,9 @@ class Entry:
             yield self.labels(PAIRS, number), row
 
 
-def _turn(row: Row, kind: str) -> tuple[str, str]:
+def _turn(row: Row, kind: str, brief_share: float) -> tuple[str, str]:
     if kind == QUESTIONS:
+        row = briefly(row, brief_share)
         return row["question"], row["answer"]
     ending = f"Answer: {row['answer']}"
     steps = row["rationale"].removesuffix(ending).rstrip()

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from PIL import Image
 
 from vlm_data_assets.errors import RunError
-from vlm_data_assets.exports.entries import QUESTIONS, Entry, briefly, encoded, for_export
+from vlm_data_assets.exports.entries import Entry, encoded, for_export
 from vlm_data_assets.exports.general import general_entries
 from vlm_data_assets.exports.selection import Selection
 from vlm_data_assets.models import boxes
@@ -52,10 +52,9 @@ def _own_entries(store: Store, selection: Selection, settings: Export) -> Iterat
                 copies = {row["image_id"]: row["working_copy"] for row in stored}
             jpeg, size = _from_working_copy(copies[photo["image_id"]], settings.boxes)
         entry = Entry(photo["image_id"], photo["split"], jpeg, size, photo["metadata"])
+        entry.brief_share = settings.brief_share
         for row in rows:
             ready = for_export(row, (photo["width"], photo["height"]), size, settings.boxes)
-            if row["asset"] == QUESTIONS:
-                ready = briefly(ready, settings.brief_share)
             entry.rows.setdefault(row["asset"], []).append(ready)
         yield entry
 

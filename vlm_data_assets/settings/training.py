@@ -96,7 +96,9 @@ class Training(Strict):
         default={},
         description="One, or one by method. Unset, `{sft: 2e-4, dpo: 5e-5}`; a 20th without LoRA.",
     )
-    epochs: PositiveFloat = Field(default=1, description="Passes over the training split.")
+    epochs: PositiveFloat | dict[Method, PositiveFloat] = Field(
+        default=1.0, description="Passes over the training split: one number, or one by method."
+    )
     max_steps: PositiveInt | None = Field(default=None, description="In place of `epochs`.")
     batch_size: PositiveInt = Field(default=1, description="Samples at once on each device.")
     accumulation: PositiveInt = Field(default=8, description="Batches in each step.")
@@ -109,8 +111,17 @@ class Training(Strict):
     )
 
     @property
+    def passes(self) -> float:
+        return self.epochs.get(self.method, 1) if isinstance(self.epochs, dict) else self.epochs
+
+    @property
     def rate(self) -> float:
         if not isinstance(self.learning_rate, dict):
             return self.learning_rate
         usual = LORA_RATES[self.method] * (1 if self.lora_rank else FULL_RATE_SHARE)
         return self.learning_rate.get(self.method, usual)
+
+    @property
+    def resolved(self) -> dict[str, float]:
+        """The settings that may be given by method, for this method."""
+        return {"learning_rate": self.rate, "epochs": self.passes}

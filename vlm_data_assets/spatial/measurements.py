@@ -21,6 +21,7 @@ OUTLINE = 0.05
 TIE = 0.15  # Sizes within this share of each other are "about the same".
 LENGTH_TOLERANCE = 0.5
 MIN_METRES = 0.02
+ROUGH_DEPTH = 0.1  # as in open country
 FLOOR_SPREAD = 0.04  # of the camera's height
 
 _SIDEWAYS, _UPRIGHT = ENDS["width"], ENDS["height"]
@@ -31,6 +32,7 @@ SIDES_NEEDED = dict.fromkeys((*COMPARED, *BETWEEN), _SIDEWAYS | _UPRIGHT) | {
     "vertical_distance": _UPRIGHT,
     "level": {"bottom"},
 }
+SIZES = ("height", "width", "size")
 OFFSETS = ("lateral", "range", "level")
 
 
@@ -140,6 +142,8 @@ def measure_scene(photo: Photo, names: Vocabulary) -> None:
     grounded = {
         i for i, found in photo.by("objects").items() if bent and names.stands(found["label"])
     }
+    is_rough = scene["depth_spread"] >= ROUGH_DEPTH
+    labels = {i: found["label"] for i, found in photo.by("objects").items()}
     rows = []
     for name, own in _facts(ids):
         needed = [SIDES_NEEDED[name]] * len(own)
@@ -153,6 +157,8 @@ def measure_scene(photo: Photo, names: Vocabulary) -> None:
                 photo.drop("fact", "an object is cut off on that side")
         elif name in ("level", "vertical_distance") and grounded >= set(own):
             photo.drop("fact", "the slope of open ground is unknown")
+        elif name in SIZES and is_rough and len({labels[i] for i in own}) < len(own):
+            photo.drop("fact", "like things differ by less than their depths err")
         elif found := measure(name, [bodies[i] for i in own], scene):
             rows.append({"measure": name, "object_ids": list(own)} | found | origin)
         else:

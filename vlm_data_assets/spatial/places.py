@@ -56,6 +56,12 @@ def _rank(before: np.ndarray, after: np.ndarray, rivals: Rivals) -> int | None:
     return int(before.sum()) if (before | after).all() and rivals.sure[before].all() else None
 
 
+def _is_countable(box: np.ndarray, rivals: Rivals, side: str) -> bool:
+    """A reader who counts in from a side may overlook what is much smaller."""
+    passed = rivals.boxes[_order(box, rivals.boxes, 0) == (1 if side == "left" else -1)]
+    return bool((LARGER_BY * _length(passed) > _length(box)).all())
+
+
 def _of_two(noun: str, box: np.ndarray, rivals: Rivals) -> Iterator[Phrase]:
     (side,), (level,), (rival,) = (
         _order(box, rivals.boxes, 0),
@@ -103,7 +109,7 @@ def _of_many(noun: str, box: np.ndarray, rivals: Rivals) -> Iterator[Phrase]:
                 yield f"nearest {noun} {zone}", (*SIDEWAYS, *DEPTH)
     if by_depth == 1:
         yield f"second nearest {noun}", DEPTH
-    if ranks and ranks[0][0] in ORDINALS:
+    if ranks and ranks[0][0] in ORDINALS and _is_countable(box, rivals, ranks[0][1]):
         yield f"{ORDINALS[ranks[0][0]]} {noun} from the {ranks[0][1]}", SIDEWAYS
 
 

@@ -67,7 +67,7 @@ def build_trainer(job: Job) -> Any:
         "output_dir": str(job.work),
         "learning_rate": own.rate,
         "warmup_steps": WARM_UP_SHARE,
-        "num_train_epochs": own.epochs,
+        "num_train_epochs": own.passes,
         "max_steps": own.max_steps or -1,
         "per_device_train_batch_size": own.batch_size,
         "per_device_eval_batch_size": own.batch_size,

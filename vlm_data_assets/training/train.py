@@ -99,7 +99,7 @@ def _outcome(job: Job, export: Row, log: list[Row]) -> Row:
         "training_set_fingerprint": export["fingerprint"],
         "shards": sorted(file for one in used for file in one["files"]),
         "boxes": export["settings"]["boxes"],
-        "settings": job.training.model_dump(mode="json") | {"learning_rate": job.training.rate},
+        "settings": job.training.model_dump(mode="json") | job.training.resolved,
         "steps": log[-1]["step"],
         "loss": sum(latest) / len(latest),
         "validation_loss": checked[-1] if checked else None,
@@ -141,7 +141,7 @@ def train_model(
     _check(export, own, model, revision)
     devices = devices_for(settings)
     data = {kind: one for kind, one in export["contents"].items() if _learns(own.method, kind)}
-    recipe = own.model_dump(exclude=_INCIDENTAL) | {"learning_rate": own.rate}
+    recipe = own.model_dump(exclude=_INCIDENTAL) | own.resolved
     fingerprint = digest(data, revision, recipe, settings.seed)
     if existing := versions.existing(fingerprint, name):
         return existing
