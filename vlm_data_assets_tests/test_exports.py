@@ -23,7 +23,7 @@ from vlm_data_assets.exports.text import inert
 from vlm_data_assets.models import boxes
 from vlm_data_assets.pipeline.state import State
 from vlm_data_assets.reports.figures import AUDIT_RECORD, label_makers
-from vlm_data_assets.reports.training import label_accuracy
+from vlm_data_assets.reports.label_accuracy import label_accuracy
 from vlm_data_assets.settings import Settings
 from vlm_data_assets.settings.training import Splits
 from vlm_data_assets.store.folder import Store

@@ -54,7 +54,7 @@ def _overridden(settings: Settings, part: str, values: Row) -> Settings:
 def _export(session: Session, settings: Settings, name: str | None, run_id: str) -> str:
     # Imported here, since they are slow to import.
     from vlm_data_assets.exports.export import write_export
-    from vlm_data_assets.reports.training import label_accuracy
+    from vlm_data_assets.reports.label_accuracy import label_accuracy
 
     if not session.state.shards:
         raise RunError(f"{session.store.root} has no photos. Add some with vlm-data run.")
@@ -108,7 +108,7 @@ def _observer(context: dg.AssetExecutionContext) -> Callable[[Row], None]:
     description="A model tuned on an export: supervised on questions and rationales, or by DPO.",
 )
 def trained_models(context: dg.AssetExecutionContext, config: TrainConfig) -> dg.MaterializeResult:
-    from vlm_data_assets.reports.training import loss_curve
+    from vlm_data_assets.reports.loss_curve import loss_curve
     from vlm_data_assets.training.train import train_model
 
     session: Session = context.resources.session

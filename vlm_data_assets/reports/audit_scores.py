@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
-from scipy.stats import norm
 
 from vlm_data_assets.store.catalog import query
 from vlm_data_assets.store.folder import Store
@@ -30,7 +30,7 @@ class Score:
 
 def score(shares: list[float], rows: int) -> Score:
     """With Wilson's 95% interval over photos, since the rows of one photo err together."""
-    mean, count, z = float(np.mean(shares)), len(shares), float(norm.ppf(0.975))
+    mean, count, z = float(np.mean(shares)), len(shares), NormalDist().inv_cdf(0.975)
     centre, weight = mean + z**2 / (2 * count), 1 + z**2 / count
     reach = z * np.sqrt(mean * (1 - mean) / count + z**2 / (4 * count**2))
     return Score(
