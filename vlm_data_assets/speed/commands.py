@@ -8,7 +8,7 @@ from vlm_data_assets.speed.bench import VLM_DATA, Bench, show, timed
 from vlm_data_assets.speed.scoring import write_pope
 from vlm_data_assets.speed.ui import open_ui
 
-SIZES = 4, 32
+SIZES = 4, 24
 PHOTOS_PER_STEP = 8
 
 
