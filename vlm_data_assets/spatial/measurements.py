@@ -10,6 +10,7 @@ from vlm_data_assets.geometry import measures
 from vlm_data_assets.geometry.camera import up_from
 from vlm_data_assets.geometry.measures import BETWEEN, COMPARED, NEEDS_GRAVITY, Body, Errors
 from vlm_data_assets.photos.record import Photo
+from vlm_data_assets.spatial.places import SIZES
 from vlm_data_assets.spatial.point_clouds import ENDS, points_of
 from vlm_data_assets.spatial.vocabulary import Vocabulary
 from vlm_data_assets.store.schemas import Row
@@ -32,7 +33,6 @@ SIDES_NEEDED = dict.fromkeys((*COMPARED, *BETWEEN), _SIDEWAYS | _UPRIGHT) | {
     "vertical_distance": _UPRIGHT,
     "level": {"bottom"},
 }
-SIZES = ("height", "width", "size")
 OFFSETS = ("lateral", "range", "level")
 
 

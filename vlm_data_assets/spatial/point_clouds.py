@@ -85,12 +85,13 @@ def against_usual_size(lifted: Lifted, kind: Kind, up: np.ndarray) -> tuple[floa
 
 
 def against_usual_girth(lifted: Lifted, label: str, up: np.ndarray) -> tuple[float, float] | None:
-    """The same by diameter, which holds however steep the view is, and whether or not it stands."""
-    seen = extents(lifted.points, up)
-    if label not in DIAMETERS or lifted.cut_sides & ENDS["width"] or seen["width"] <= 0:
+    """The same by diameter, for a round thing that stands. It holds however steep the view is."""
+    if label not in DIAMETERS or lifted.cut_sides & ENDS["width"]:
         return None
-    lies = seen["width"] > LYING * seen["height"]
-    return None if lies else (DIAMETERS[label] / seen["width"], DIAMETER_SPREAD)
+    seen = extents(lifted.points, up)
+    if not 0 < seen["width"] <= LYING * seen["height"]:
+        return None
+    return (DIAMETERS[label] / seen["width"], DIAMETER_SPREAD)
 
 
 def _is_fragment(lifted: Lifted, found: Row, scene: Row, names: Vocabulary) -> bool:
