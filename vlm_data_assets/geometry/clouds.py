@@ -15,6 +15,8 @@ FRAME_MARGIN = 0.012
 # How much nearer than the object its surroundings must be to hide it.
 NEARER_THING, NEARER_SUPPORT, NEARER_ANYTHING = 0.98, 0.95, 0.85
 HIDDEN_SHARE = 0.5
+DEEPEST = 1.0  # of its width: how far a point may lie before or behind an object's middle
+RUNS_OUT = 0.02  # of the object's height
 
 
 def main_cluster(points: np.ndarray) -> np.ndarray:
@@ -63,9 +65,28 @@ def lift(mask: np.ndarray, depth: np.ndarray, camera: Camera, blur: float) -> np
     return np.asarray(rays * z[clean][nearest, None])
 
 
+def unsmeared(points: np.ndarray) -> np.ndarray:
+    """No deeper than it is wide, since a depth model draws a thing out toward what is behind."""
+    depths = points[:, 2]
+    middle = np.median(depths)
+    reach = DEEPEST * np.ptp(points[:, 0] / depths) * middle
+    return np.asarray(points * (depths.clip(middle - reach, middle + reach) / depths)[:, None])
+
+
 def sides_at_frame(box: np.ndarray) -> set[str]:
     gaps = (box[0], box[1], 1 - box[2], 1 - box[3])
     return {side for side, gap in zip(SIDES, gaps, strict=True) if gap < FRAME_MARGIN}
+
+
+def ends_at_frame(mask: np.ndarray) -> set[str]:
+    """The top and bottom, where the outline is still rising or falling as it leaves the photo."""
+    rows, _ = window_of(mask)
+    width = max(1, round(FRAME_MARGIN * mask.shape[1]))
+    at_frame = np.flatnonzero(mask[:, :width].any(axis=1) | mask[:, -width:].any(axis=1))
+    if not len(at_frame):
+        return set()
+    gaps = {"top": at_frame[0] - rows.start, "bottom": rows.stop - 1 - at_frame[-1]}
+    return {side for side, gap in gaps.items() if gap < RUNS_OUT * (rows.stop - rows.start)}
 
 
 def sides_exceeded(box: np.ndarray, other: list[float]) -> set[str]:
@@ -74,8 +95,13 @@ def sides_exceeded(box: np.ndarray, other: list[float]) -> set[str]:
     return {side for side, share in zip(SIDES, beyond, strict=True) if share > 0.1}
 
 
-def hidden_sides(mask: np.ndarray, others: np.ndarray, depth: np.ndarray, blur: float) -> set[str]:
-    """The sides on which something nearer meets the object's outermost part."""
+def hidden_sides(
+    mask: np.ndarray, others: np.ndarray, alike: np.ndarray, depth: np.ndarray, blur: float
+) -> set[str]:
+    """The sides on which something nearer meets the object's outermost part.
+
+    One of its own kind at its foot counts as nearer, since a depth model blurs the two into one.
+    """
     window = window_of(mask)
     places = np.argwhere(mask[window])[:, ::-1] + (window[1].start, window[0].start)
     places = places[:: len(places) // 20_000 + 1]
@@ -90,8 +116,8 @@ def hidden_sides(mask: np.ndarray, others: np.ndarray, depth: np.ndarray, blur: 
         near, own = values_at(depth, outside), values_at(depth, inside)
         nearer = NEARER_SUPPORT if side == "bottom" else NEARER_THING
         covered = values_at(others, outside) & (near < nearer * own)
-        if side != "bottom":  # The ground below a thing is always nearer than the thing.
-            covered |= near < NEARER_ANYTHING * own
+        # The ground below a thing is always nearer than the thing.
+        covered |= values_at(alike, outside) if side == "bottom" else near < NEARER_ANYTHING * own
         if (read := (near > 0) & (own > 0)).any() and covered[read].mean() >= HIDDEN_SHARE:
             hidden.add(side)
     return hidden

@@ -11,6 +11,8 @@ DRAWS = 64
 POINTS_PER_DRAW = 200
 EXTREMES = 0.5, 99.5  # percentiles
 VISIBLY_LARGER, VISIBLY_APART = 0.12, 0.12  # shares, below which a person would not call it
+TOP_FOR_SIDE = 0.4  # of the height of a cube that is seen from straight above
+FLAT = 2.0  # width over height, past which the doubt grows no more
 COMPARED = ("lateral", "range", "level", "height", "width", "size")
 BETWEEN = ("distance", "gap", "vertical_distance", "horizontal_distance")
 NEEDS_GRAVITY = ("level", "height", "size", "vertical_distance", "horizontal_distance")
@@ -23,6 +25,7 @@ class Errors:
     focal: float = 0.0
     tilt: float = 0.0
     depth: float = 0.0  # of one object against the rest
+    far: float = 0.0  # more of that, for each metre of its depth
     relief: float = 0.0  # of how deep the scene is, and each object
     edge: float = 0.0  # radians, of a mask's outline
     outline: float = 0.0  # of an object's extent
@@ -68,6 +71,13 @@ def extents(points: np.ndarray, up: np.ndarray) -> dict[str, float]:
     return {"width": high[0] - low[0], "height": high[3] - low[3]}
 
 
+def height_doubt(points: np.ndarray, up: np.ndarray) -> float:
+    """As a share. Seen from above, a depth model may take a squat thing's top for its side."""
+    centre, seen = np.median(points, axis=0), extents(points, up)
+    steepness = (centre @ up) ** 2 / (centre @ centre)
+    return float(TOP_FOR_SIDE * steepness * min(seen["width"] / max(seen["height"], 1e-9), FLAT))
+
+
 def bodies(
     clouds: list[np.ndarray], up: np.ndarray, errors: Errors, rng: np.random.Generator
 ) -> list[Body]:
@@ -92,14 +102,17 @@ def bodies(
         middle, span, own_depth = plane.mean(axis=0), np.ptp(plane, axis=0) + 1e-6, np.median(z)
         growth = noise(np.hypot(errors.edge / span, errors.outline), 1, 2)
         rays = plane + growth * (plane - middle) + noise(errors.outline * span / 2, 1, 2)
-        shift = noise(errors.depth) + scene_relief * np.log(own_depth / scene_depth)
+        shift = noise(np.hypot(errors.depth, errors.far * own_depth))
+        shift += scene_relief * np.log(own_depth / scene_depth)
         slant = noise(errors.relief / 2, 2) @ (plane - middle).T
         z = z * np.exp(shift[:, None] + noise(errors.relief, 1) * np.log(z / own_depth) + slant)
         points = np.dstack([rays * z[..., None], z]) * stretch[:, None]
         bounds = _bounds(points, ups)
         low, high = bounds - bounds[:, :1] + _bounds(cloud, up)[:, None]
         centre = (low[:, :3] + high[:, :3]) / 2
-        return Body(centre, high[:, 0] - low[:, 0], low[:, 3], high[:, 3], ups, points)
+        doubt = height_doubt(cloud, up) if errors.relief and not errors.sensed else 0.0
+        top = low[:, 3] + (high[:, 3] - low[:, 3]) * np.exp(noise(doubt))
+        return Body(centre, high[:, 0] - low[:, 0], low[:, 3], top, ups, points)
 
     return [body(cloud) for cloud in clouds]
 

@@ -17,12 +17,14 @@ from vlm_data_assets.store.schemas import Row
 
 MAX_OBJECTS = 12
 MODEL_RELIEF, SENSOR_RELIEF = 0.3, 0.03
+MODEL_FAR = 0.005  # of a depth, for each metre of it: models flatten what is far
 EDGE = 0.003  # of the photo's diagonal
 OUTLINE = 0.05
 TIE = 0.15  # Sizes within this share of each other are "about the same".
 LENGTH_TOLERANCE = 0.5
 MIN_METRES = 0.02
 ROUGH_DEPTH = 0.1  # as in open country
+NEAR_SIDES = 0.12  # of two things' widths: the sides that face each other are seen at a slant
 FLOOR_SPREAD = 0.04  # of the camera's height
 
 _SIDEWAYS, _UPRIGHT = ENDS["width"], ENDS["height"]
@@ -62,7 +64,8 @@ def _of_two(measure: str, a: Body, b: Body, scene: Row) -> Row:
     if measure in ("height", "width"):
         row["tie_margin"] = max(0.0, (TIE - abs(readings[0][0])) / measures.spread_of(readings[0]))
     if measure in (*BETWEEN, *OFFSETS):
-        row["length_margin"] = _length_margin(values, scene["scale_spread"])
+        more = NEAR_SIDES * (a.width[0] + b.width[0]) if measure == "gap" else 0.0
+        row["length_margin"] = _length_margin(values, scene["scale_spread"], more)
     return row
 
 
@@ -109,6 +112,7 @@ def bodies_of(photo: Photo, scene: Row, clouds: dict[int, np.ndarray]) -> dict[i
         focal=scene["focal_spread"],
         tilt=scene["tilt_spread"],
         depth=scene["depth_spread"],
+        far=0.0 if sensed else MODEL_FAR,
         relief=SENSOR_RELIEF if sensed else MODEL_RELIEF,
         edge=EDGE * math.hypot(*photo.size) / scene["intrinsics"][0],
         outline=OUTLINE,

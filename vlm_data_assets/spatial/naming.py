@@ -13,6 +13,7 @@ from vlm_data_assets.spatial.votes import (
     BY_DETECTOR,
     NEAR_BEST,
     PROPOSED_SCORE,
+    SURE_SHARE,
     name_of,
     proposed_as,
     share_for,
@@ -31,6 +32,7 @@ def is_piece_of(own: Row, other: Row, label: str, names: Vocabulary) -> bool:
     if other is own or not names.kind(label).in_pieces or (other["detector_score"] or 0) >= 0.97:
         return False
     alike = other["detector_label"] == label or proposed_as(other, [label]) >= PROPOSED_SCORE
+    alike = alike or share_for(other, [label]) >= SURE_SHARE
     return alike and masks.shared_area(own["box"], other["box"]) > 0
 
 

@@ -1,20 +1,31 @@
 """Tells look-alikes apart by their place. Boxes are shares of the photo."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+from vlm_data_assets.store.schemas import Row
+
 APART = 0.25  # of two boxes' joint width, between their centres
-NEARER_BY, LARGER_BY = 1.2, 1.5  # in length
+NEARER_BY, LARGER_BY, FAR_BEHIND = 1.2, 1.5, 1.8  # in length
 # For each part of the photo: where the object's centre must be, and where a rival's would compete.
+MIDDLE = "in the middle"
 ZONES = {
     "on the left": ((0.0, 0.4), (0.0, 0.52)),
     "on the right": ((0.6, 1.0), (0.48, 1.0)),
-    "in the middle": ((0.38, 0.62), (0.3, 0.7)),
+    MIDDLE: ((0.38, 0.62), (0.3, 0.7)),
 }
 ORDINALS = {1: "second", 2: "third"}
 SIDEWAYS, DEPTH, SIZES = ("lateral",), ("range",), ("height", "width", "size")
+_SIDES, _ENDS = ((-1, "left"), (1, "right")), ((-1, "top"), (1, "bottom"))
+_UPRIGHT_WORDS = {"top", "bottom", "topmost", "bottommost", "upper", "lower"}
+_TELLING_WORDS = {
+    "lateral": {"left", "right", "leftmost", "rightmost", "middle", *ORDINALS.values()},
+    "range": {"nearer", "nearest", "farther", "foreground", *ORDINALS.values(), *_UPRIGHT_WORDS},
+    "level": _UPRIGHT_WORDS,
+}
 
 Phrase = tuple[str, tuple[str, ...]]
 
@@ -48,7 +59,10 @@ def _length(boxes: np.ndarray) -> np.ndarray:
 def _is_nearer(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """Of like things on the ground, the nearer is lower in view, and much larger or far lower."""
     lower, larger = (a[..., 3] - b[..., 3]) / (a[..., 3] - a[..., 1]), _length(a) / _length(b)
-    return np.asarray((lower > 0.05) & (larger > NEARER_BY) | (lower > 0.4) & (larger > 1))
+    # What covers the foot of another stands before it, and not on a lower shelf.
+    covers = (np.minimum(a[..., 2:], b[..., 2:]) > np.maximum(a[..., :2], b[..., :2])).all(axis=-1)
+    least = np.where(covers, 1 / NEARER_BY, 1)
+    return np.asarray((lower > 0.05) & (larger > NEARER_BY) | (lower > 0.4) & (larger > least))
 
 
 def _rank(before: np.ndarray, after: np.ndarray, rivals: Rivals) -> int | None:
@@ -60,6 +74,36 @@ def _is_countable(box: np.ndarray, rivals: Rivals, side: str) -> bool:
     """A reader who counts in from a side may overlook what is much smaller."""
     passed = rivals.boxes[_order(box, rivals.boxes, 0) == (1 if side == "left" else -1)]
     return bool((LARGER_BY * _length(passed) > _length(box)).all())
+
+
+def _lean(zone: str) -> tuple[str, ...]:
+    return () if zone == MIDDLE else SIDEWAYS
+
+
+def _in_corner(noun: str, box: np.ndarray, rivals: Rivals) -> Iterator[Phrase]:
+    """For what lies beyond each rival one way or the other, and behind none."""
+    across, down = _order(box, rivals.boxes, 0), _order(box, rivals.boxes, 1)
+    for (x, side), (y, end) in itertools.product(_SIDES, _ENDS):
+        is_extreme = (x * across >= 0) & (y * down >= 0) & (x * across + y * down > 0)
+        rightward, downward = (box[:2] + box[2:]) / 2 - 0.5
+        if is_extreme.all() and x * rightward > 0 and y * downward > -0.1:
+            yield f"{end} {side} {noun}", (*SIDEWAYS, "level", *DEPTH)
+
+
+def _in_foreground(noun: str, box: np.ndarray, rivals: Rivals) -> Iterator[Phrase]:
+    """For one of a few that stand well before a crowd."""
+    behind = _is_nearer(box, rivals.boxes) & (_length(box) > FAR_BEHIND * _length(rivals.boxes))
+    peers = rivals.boxes[~behind]
+    if not (behind.any() and len(peers) and rivals.sure[~behind].all()):
+        return
+    order = _order(box, peers, 0)
+    if _is_nearer(peers, box).any() or not order.all():
+        return
+    if abs(order.sum()) == len(order):
+        side = "left" if order[0] < 0 else "right"
+        yield f"{side}most {noun} in the foreground", (*SIDEWAYS, *DEPTH)
+    elif len(order) == 2:
+        yield f"middle {noun} in the foreground", DEPTH
 
 
 def _of_two(noun: str, box: np.ndarray, rivals: Rivals) -> Iterator[Phrase]:
@@ -104,13 +148,25 @@ def _of_many(noun: str, box: np.ndarray, rivals: Rivals) -> Iterator[Phrase]:
         if own[0] <= box[::2].mean() <= own[1]:
             competing = (centres >= contested[0]) & (centres <= contested[1])
             if not competing.any():
-                yield f"{noun} {zone}", SIDEWAYS
+                yield f"{noun} {zone}", _lean(zone)
             elif rivals.stand and rivals.all_seen and farther[competing].all():
-                yield f"nearest {noun} {zone}", (*SIDEWAYS, *DEPTH)
+                yield f"nearest {noun} {zone}", (*_lean(zone), *DEPTH)
     if by_depth == 1:
         yield f"second nearest {noun}", DEPTH
     if ranks and ranks[0][0] in ORDINALS and _is_countable(box, rivals, ranks[0][1]):
         yield f"{ORDINALS[ranks[0][0]]} {noun} from the {ranks[0][1]}", SIDEWAYS
+    if rivals.all_seen:
+        yield from (_in_foreground if rivals.stand else _in_corner)(noun, box, rivals)
+
+
+def tells(measure: str, captions: list[Row]) -> bool:
+    """Whether captions hint at a comparison. "The nearest car" and "the nearest bus" do not."""
+    told = [measure in one["reveals"] for one in captions]
+    if not all(told):
+        return any(told)
+    words = _TELLING_WORDS.get(measure, set())
+    first, *others = (words.intersection(one["caption"].split()) for one in captions)
+    return not others or first != others[0]
 
 
 def placed(noun: str, box: np.ndarray, rivals: Rivals) -> Caption | None:

@@ -1,13 +1,14 @@
 """point_clouds: each object's visible points in the camera's frame, and its hidden sides."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from vlm_data_assets.geometry import clouds, masks
 from vlm_data_assets.geometry.camera import Camera
-from vlm_data_assets.geometry.measures import extents
+from vlm_data_assets.geometry.measures import extents, height_doubt
 from vlm_data_assets.photos.record import Photo
 from vlm_data_assets.spatial.depth_maps import metres_of
 from vlm_data_assets.spatial.naming import is_piece_of
@@ -40,34 +41,54 @@ def centre_of(cloud: Row) -> np.ndarray:
     return np.asarray(np.median(points_of(cloud), axis=0))
 
 
+def _may_hide(region: Row) -> bool:
+    return (region["detector_score"] or 1) >= OCCLUDER_SCORE or bool(region["guesses"])
+
+
+def _union(photo: Photo, regions: Iterable[Row]) -> np.ndarray:
+    union = np.zeros(photo.working_shape, bool, order="F")
+    for region in regions:
+        union |= masks.decode(region["working_mask"], photo.working_shape)
+    return union
+
+
+def _sides_missed(
+    own: Row, mask: np.ndarray, label: str, photo: Photo, names: Vocabulary
+) -> set[str]:
+    """The sides that lie beyond the frame, or beyond a mask that caught only a piece."""
+    box = masks.box_of(mask)
+    cut = clouds.sides_at_frame(box) | clouds.ends_at_frame(mask)
+    cut |= clouds.sides_at_frame(np.array(own["box"]) / (photo.size * 2))
+    for other in photo["regions"]:
+        if not own["given"] and is_piece_of(own, other, label, names):
+            cut |= clouds.sides_exceeded(box * (photo.size * 2), other["box"])
+    return cut
+
+
 def lift_objects(
     photo: Photo, wanted: list[int], camera: Camera, scale: float, names: Vocabulary
 ) -> dict[int, Lifted]:
     """Leaves out an object that has too few depth readings."""
+    if not wanted:
+        return {}
     depth_map, regions = photo.one("depth_maps"), photo.by("regions", "region_id")
     depth, shape = scale * metres_of(depth_map), photo.working_shape
     cells = SENSOR_BLUR_CELLS if depth_map["from_sensor"] else MODEL_BLUR_CELLS
     blur = cells * np.sqrt(np.prod(shape) / depth.size)
-    things = np.zeros(shape, bool, order="F")
-    for region in regions.values() if wanted else ():
-        if (region["detector_score"] or 1) >= OCCLUDER_SCORE or region["guesses"]:
-            things |= masks.decode(region["working_mask"], shape)
-    objects, lifted = photo.by("objects"), {}
+    things = _union(photo, filter(_may_hide, regions.values()))
+    labels = {one["object_id"]: one["label"] for one in photo["objects"]}
+    kinds = {
+        label: _union(photo, (regions[i] for i in labels if labels[i] == label))
+        for label in {labels[i] for i in wanted}
+    }
+    lifted = {}
     for object_id in wanted:
-        mask = masks.decode(regions[object_id]["working_mask"], shape)
+        own, label = regions[object_id], labels[object_id]
+        mask = masks.decode(own["working_mask"], shape)
         if (points := clouds.lift(mask, depth, camera, blur)) is not None:
-            cut = clouds.hidden_sides(mask, things & ~mask, depth, blur)
-            own, label, mask_box = (
-                regions[object_id],
-                objects[object_id]["label"],
-                masks.box_of(mask),
-            )
-            cut |= clouds.sides_at_frame(mask_box)
-            cut |= clouds.sides_at_frame(np.array(own["box"]) / (photo.size * 2))
-            for other in regions.values():
-                if not own["given"] and is_piece_of(own, other, label, names):
-                    cut |= clouds.sides_exceeded(mask_box * (photo.size * 2), other["box"])
-            lifted[object_id] = Lifted(points, cut)
+            points = points if depth_map["from_sensor"] else clouds.unsmeared(points)
+            cut = clouds.hidden_sides(mask, things & ~mask, kinds[label] & ~mask, depth, blur)
+            lifted[object_id] = Lifted(points, cut | _sides_missed(own, mask, label, photo, names))
     return lifted
 
 
@@ -77,11 +98,10 @@ def against_usual_size(lifted: Lifted, kind: Kind, up: np.ndarray) -> tuple[floa
     usual = kind.height or kind.width
     if usual is None or lifted.cut_sides & ENDS[measure] or seen[measure] <= 0:
         return None
-    return (
-        (usual[0] / seen[measure], usual[1])
-        if seen["height"] >= kind.slender * seen["width"]
-        else None
-    )
+    if seen["height"] < kind.slender * seen["width"]:
+        return None
+    doubt = height_doubt(lifted.points, up) if measure == "height" else 0.0
+    return usual[0] / seen[measure], math.hypot(usual[1], doubt)
 
 
 def against_usual_girth(lifted: Lifted, label: str, up: np.ndarray) -> tuple[float, float] | None:

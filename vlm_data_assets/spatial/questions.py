@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from vlm_data_assets.photos.record import Photo
 from vlm_data_assets.settings.spatial import Questions
+from vlm_data_assets.spatial.places import tells
 from vlm_data_assets.spatial.question_types import QUESTION_TYPES, QuestionType
 from vlm_data_assets.spatial.rounding import say_length
 from vlm_data_assets.spatial.wordings import AGREEMENT, Wordings, fill
@@ -25,7 +26,7 @@ for _kind in QUESTION_TYPES:
 
 
 def _is_told(fact: Row, captions: dict[int, Row]) -> bool:
-    return any(fact["measure"] in captions[i]["reveals"] for i in fact["object_ids"])
+    return tells(fact["measure"], [captions[i] for i in fact["object_ids"]])
 
 
 def comparison_margin(fact: Row, captions: dict[int, Row]) -> float:

@@ -28,6 +28,13 @@ def _is_faint_rival(box: masks.Box, own: masks.Box, rivals: list[Row], photo: Ph
     )
 
 
+def _is_agreed_other(region: Row, label: str) -> bool:
+    """Whether both detectors give it one other name, and no model leans to `label`."""
+    other = region["detector_label"]
+    doubted = proposed_as(region, [label]) or share_for(region, [label]) >= RIVAL_SHARE
+    return other != label and proposed_as(region, [other]) > 0 and not doubted
+
+
 def rivals_of(own: Row, label: str, photo: Photo, names: Vocabulary) -> list[Row]:
     family = names.family(label)
     named = {one["object_id"]: one["label"] for one in photo["objects"]}
@@ -43,6 +50,8 @@ def rivals_of(own: Row, label: str, photo: Photo, names: Vocabulary) -> list[Row
         is_vague = names.kind(called).general or names.kind(label).general
         if called != label and not (is_vague or proposed_as(other, [label])):
             return False  # What is plainly a truck is not taken for a car.
+        if not is_vague and _is_agreed_other(other, label):
+            return False
         around = masks.shared_area(own["box"], other["box"]) > 0.5 * masks.area_of(own["box"])
         if is_piece_of(own, other, label, names) or (around and not detected):
             return False  # The embedder saw the object itself in that crop.

@@ -141,6 +141,13 @@ def _refined(photo: Photo, camera: Camera, prior: Orientation) -> Orientation:
     )
 
 
+def _as_one(witnesses: list[tuple[float, float]]) -> tuple[float, float]:
+    """Like things in one photo are often of one make, so three bottles are not three witnesses."""
+    least = min(spread for _, spread in witnesses)
+    clear = [factor for factor, spread in witnesses if spread < 1.5 * least]
+    return float(np.median(clear)), least / len(clear) ** 0.25
+
+
 def _known_sizes(
     photo: Photo, camera: Camera, up: np.ndarray, names: Vocabulary, trust: Trust
 ) -> list[tuple[float, float]]:
@@ -154,11 +161,7 @@ def _known_sizes(
         if found := girth or against_usual_size(lifted, kinds[object_id], up):
             own = found[0], math.hypot(found[1], 1.5 * trust.depth_spread)
             witnesses[label].append(own)
-    # Like things in one photo are often of one make, so three bottles are not three witnesses.
-    return [
-        (float(np.median([factor for factor, _ in own])), own[0][1] / len(own) ** 0.25)
-        for own in witnesses.values()
-    ]
+    return [_as_one(own) for own in witnesses.values()]
 
 
 def make_scene(photo: Photo, names: Vocabulary) -> None:

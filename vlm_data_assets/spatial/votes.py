@@ -10,12 +10,20 @@ from vlm_data_assets.store.schemas import Row
 # (detector's score, embedder's share, area)
 AGREEMENTS = ((0.995, 0.0, 0.0), (0.99, 0.05, 0.0), (0.97, 0.9, 0.0), (0.85, 0.9, 0.015))
 # (detector's score, proposer's score, embedder's share)
-SECONDED = ((0.995, 0.0, 0.0), (0.99, 0.0, 0.5), (0.97, 0.25, 0.0), (0.9, 0.25, 0.3))
+SECONDED = (
+    (0.995, 0.0, 0.0),
+    (0.99, 0.0, 0.5),
+    (0.97, 0.25, 0.0),
+    (0.95, 0.15, 0.5),
+    (0.9, 0.25, 0.3),
+    (0.7, 0.3, 0.9),
+)
+SURE_PERSON = 0.98  # The detector's best class is the worst of the other two, which see clothes.
 # (proposer's score, embedder's share), for a name that the detector lacks
 UNDETECTED = ((0.35, 0.3), (0.3, 0.6), (0.25, 0.8), (0.18, 0.9))
 PROPOSED_SCORE = 0.18
 NEAR_BEST = 0.7  # of the proposer's best score for a box, for another name to count
-SURE_SHARE = 0.8
+SURE_SHARE, CERTAIN_SHARE = 0.8, 0.95
 MIN_MASK_QUALITY_UNDETECTED = 0.75
 BY_DETECTOR = "detector and embedder"
 
@@ -40,6 +48,8 @@ def could_be_named(score: float, area: float, share: float = 1.0) -> bool:
 
 def _detection_stands(region: Row, area: float, share: float) -> bool:
     label, score = region["detector_label"], region["detector_score"] or 0
+    if label == "person" and score >= SURE_PERSON:
+        return True
     is_proposed = any(one["label"] == label for one in region["proposed"])
     return (is_proposed and could_be_named(score, area, share)) or any(
         score >= least and proposed_as(region, [label]) >= second and share >= needed
@@ -51,10 +61,9 @@ def is_promising(region: Row, area: float, detectable: set[str], names: Vocabula
     """Whether the embedder's view is likely to give the region a name."""
     if region["given"] or _detection_stands(region, area, 1.0) or proposed_as(region, names.own):
         return True
-    return any(
-        best["label"] not in {*detectable, BACKGROUND} and best["score"] >= PROPOSED_SCORE
-        for best in region["proposed"][:1]
-    )
+    undetectable = {one["label"] for one in region["proposed"]} - detectable - {BACKGROUND}
+    is_whole = region["mask_quality"] >= MIN_MASK_QUALITY_UNDETECTED
+    return is_whole and proposed_as(region, undetectable) > 0
 
 
 def _undetected_name(region: Row, names: Vocabulary) -> tuple[str, float] | None:
@@ -64,6 +73,10 @@ def _undetected_name(region: Row, names: Vocabulary) -> tuple[str, float] | None
     """
     if not region["proposed"] or region["mask_quality"] < MIN_MASK_QUALITY_UNDETECTED:
         return None
+    best = region["guesses"][0]
+    is_certain = best["share"] >= CERTAIN_SHARE and not best["detectable"]
+    if is_certain and proposed_as(region, {best["label"]} - {BACKGROUND}):
+        return best["label"], best["share"]
     label, score = region["proposed"][0]["label"], region["proposed"][0]["score"]
     family = [one for one in region["guesses"] if one["label"] in names.family(label)]
     unknown = [one["label"] for one in family if not one["detectable"]]

@@ -28,6 +28,7 @@ STAGES = (
         "spatial_vlm",
         "A mask for all that might be an object, with a second opinion on its name.",
         ("filtered_images", "detections", "proposals", "source_images"),
+        version=2,
         roles=("segmenter", "embedder"),
         given=("ignore_mask",),
         cost=0.55,
