@@ -6,7 +6,7 @@ from vlm_data_assets.photos.record import Photo
 from vlm_data_assets.spatial.captions import Writer, described
 from vlm_data_assets.spatial.colours import COLOURS, colour_shares
 from vlm_data_assets.spatial.naming import name_objects
-from vlm_data_assets.spatial.places import Rivals, placed
+from vlm_data_assets.spatial.places import Rivals, placed, tells
 from vlm_data_assets.spatial.vocabulary import vocabulary
 from vlm_data_assets_tests.synthetic import HEIGHT, WIDTH, Room
 
@@ -53,6 +53,17 @@ def test_a_name_needs_a_second_opinion():
     assert captions_for(region(LEFT, "cup", 0.6, proposed=0.6)) == {}
 
 
+def test_a_weak_detection_stands_when_both_other_models_are_sure():
+    assert captions_for(region(LEFT, "cup", 0.75, proposed=0.35)) == {0: "the cup"}
+    assert captions_for(region(LEFT, "cup", 0.75, share=0.6, proposed=0.35)) == {}
+
+
+def test_a_sure_person_needs_no_second_opinion():
+    unseconded = {"guess": "background", "proposed": 0}
+    assert captions_for(region(LEFT, "person", 0.985, **unseconded)) == {0: "the person"}
+    assert captions_for(region(LEFT, "cup", 0.985, **unseconded)) == {}
+
+
 def test_two_models_that_prefer_another_name_stop_the_surest_detection():
     screen = region(LEFT, "laptop", 0.999, guess="tv", share=0.5)
     assert captions_for(screen) == {0: "the laptop"}
@@ -72,6 +83,20 @@ def test_a_look_alike_is_a_rival_unless_it_is_plainly_something_else():
     assert captions_for(car, truck) == {0: "the car", 1: "the truck"}
     truck["proposed"].append({"label": "car", "score": 0.19})
     assert captions_for(car, truck)[0] != "the car"
+
+
+def test_a_look_alike_is_no_rival_when_both_detectors_call_it_something_else():
+    car, unnamed = region(LEFT, "car", 0.999), region(RIGHT, "truck", 0.6)
+    assert captions_for(car, unnamed) == {0: "the car"}
+    assert captions_for(car, unnamed | {"proposed": []}) == {0: "the car on the left"}
+
+
+def test_a_certain_embedder_overrules_the_proposers_first_choice():
+    proposed = [{"label": "box", "score": 0.2}, {"label": "lamp", "score": 0.16}]
+    lamp = region(LEFT, guess="lamp", share=0.97, detectable=False) | {"proposed": proposed}
+    assert captions_for(lamp) == {0: "the lamp"}
+    lamp["guesses"][0]["share"] = 0.9
+    assert captions_for(lamp) == {}
 
 
 def test_the_other_models_name_only_what_the_detector_cannot():
@@ -121,6 +146,46 @@ def test_a_place_says_what_it_gives_away():
     )
     caption = placed("car", np.array([0.3, 0.5, 0.7, 0.9]), far)
     assert (caption.text, caption.reveals) == ("the nearest car", ("range",))
+
+
+def place_of(box, *others, stand):
+    rivals = Rivals(np.array(others), np.ones(len(others), bool), stand, True)
+    return getattr(placed("thing", np.array(box), rivals), "text", None)
+
+
+def test_each_of_a_grid_is_told_by_its_corner():
+    grid = [(x, y, x + 0.15, y + 0.15) for y in (0.2, 0.6) for x in (0.15, 0.7)]
+    told = [place_of(box, *(b for b in grid if b != box), stand=False) for box in grid]
+    corners = "top left", "top right", "bottom left", "bottom right"
+    assert told == [f"the {corner} thing" for corner in corners]
+
+
+def test_a_row_before_a_crowd_is_the_foreground():
+    row = [(x, 0.4, x + 0.1, 0.9) for x in (0.33, 0.45, 0.57)]
+    crowd = [(x, 0.3, x + 0.03, 0.45) for x in (0.05, 0.1, 0.15, 0.8, 0.85, 0.9)]
+    told = [place_of(box, *(b for b in row if b != box), *crowd, stand=True) for box in row]
+    assert told == [f"the {w} thing in the foreground" for w in ("leftmost", "middle", "rightmost")]
+
+
+def test_a_smaller_thing_is_nearer_only_if_it_covers_the_foot_of_the_other():
+    behind = 0.4, 0.2, 0.6, 0.5
+    assert place_of((0.41, 0.4, 0.59, 0.68), behind, stand=True) == "the nearer thing"
+    assert place_of((0.41, 0.6, 0.59, 0.88), behind, stand=True) is None
+
+
+@pytest.mark.parametrize(
+    ("other", "reveals", "told"),
+    [
+        ("the bus", [], True),
+        ("the farther bus", ["range"], True),
+        ("the second nearest bus", ["range"], True),
+        ("the nearest bus", ["range"], False),
+    ],
+)
+def test_places_give_a_comparison_away_unless_they_are_the_same(other, reveals, told):
+    car = {"caption": "the nearest car", "reveals": ["range"]}
+    assert tells("range", [car, {"caption": other, "reveals": reveals}]) is told
+    assert not tells("lateral", [car, {"caption": other, "reveals": reveals}])
 
 
 @pytest.mark.parametrize(

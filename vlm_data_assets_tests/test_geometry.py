@@ -8,7 +8,8 @@ from pytest import approx
 
 from vlm_data_assets.geometry import masks
 from vlm_data_assets.geometry.camera import Camera, level_axes, pitch_and_roll, up_from
-from vlm_data_assets.geometry.clouds import main_cluster
+from vlm_data_assets.geometry.clouds import ends_at_frame, hidden_sides, main_cluster, unsmeared
+from vlm_data_assets.geometry.measures import height_doubt
 from vlm_data_assets.geometry.scale import settle
 from vlm_data_assets_tests.synthetic import FOCAL, PANELS, Room, facts_of
 
@@ -92,7 +93,7 @@ def test_a_table_top_is_not_the_floor():
 
 def test_nothing_is_measured_on_a_side_that_the_frame_cuts():
     facts = facts_of(Room(boxes=PANELS | {"crate": ((1.0, 3.0, 0.0), (4.0, 3.02, 0.5))}).photo())
-    assert ("height", 1) in facts
+    assert ("height", 1) not in facts  # Its top runs out of the photo, and may go on to rise.
     assert not facts.keys() & {("width", 1), ("distance", 0, 1), ("size", 0, 1)}
     assert facts["lateral", 0, 1]["length_margin"] is None
     assert facts["range", 1, 2]["length_margin"] is None
@@ -103,6 +104,35 @@ def test_nothing_is_measured_on_a_side_that_another_object_hides():
     assert [cloud["cut_sides"] for cloud in photo["point_clouds"]] == [["bottom"], [], []]
     assert ("width", 0) in facts_of(photo)
     assert not facts_of(photo).keys() & {("height", 0), ("level", 0, 2)}
+
+
+def test_an_outline_that_rises_out_of_the_side_of_the_frame_has_no_known_top():
+    rows, columns = np.indices((100, 200))
+    wedge = (rows > 20 + columns) & (rows < 70 - columns / 4) | (
+        np.hypot(rows - 60, columns - 30) < 20
+    )
+    assert ends_at_frame(wedge) == {"top"}
+    assert ends_at_frame(wedge[::-1, ::-1]) == {"bottom"}
+    assert ends_at_frame(np.hypot(rows - 50, columns - 15) < 30) == set()
+
+
+def test_one_of_its_own_kind_hides_a_foot_even_at_the_same_depth():
+    upper, lower = np.zeros((2, 100, 100), bool)
+    upper[20:50, 30:70], lower[50:80, 30:70] = True, True
+    depth = np.ones((100, 100))
+    assert hidden_sides(upper, lower, lower, depth, 2) == {"bottom"}
+    assert hidden_sides(upper, lower, np.zeros_like(lower), depth, 2) == set()
+
+
+def test_the_height_of_a_squat_thing_is_doubted_only_from_above():
+    def doubt(pitch, corner):
+        room = Room(pitch, camera_height=0.6, boxes={"crate": ((-0.1, 0.5, 0), corner)})
+        cells = np.argwhere(room.masks["crate"])
+        rays = np.column_stack([(cells[:, ::-1] - (240, 180)) / FOCAL, np.ones(len(cells))])
+        return height_doubt(rays * room.depth[room.masks["crate"], None], room.up)
+
+    assert doubt(45, (0.1, 0.7, 0.05)) > 0.3
+    assert doubt(20, (0.1, 0.51, 0.7)) < 0.03
 
 
 def test_a_thing_that_may_reach_behind_another_is_not_called_left_of_it():
@@ -138,6 +168,17 @@ def test_cleaning_keeps_the_object_and_not_what_is_behind_it():
     kept = main_cluster(points)
     assert kept[:400].mean() > 0.8
     assert not kept[400:].any()
+
+
+@given(arrays(float, (20, 3), elements=st.floats(0.5, 9)))
+def test_unsmeared_points_keep_their_rays_and_their_middle(points):
+    drawn_in = unsmeared(points)
+    assert drawn_in / drawn_in[:, 2:] == approx(points / points[:, 2:])
+    middle = np.median(points[:, 2])
+    assert np.median(drawn_in[:, 2]) == approx(middle)
+    assert (
+        np.abs(drawn_in[:, 2] - middle).max() <= np.ptp(points[:, 0] / points[:, 2]) * middle + 1e-9
+    )
 
 
 @given(st.floats(-1.2, 1.2), st.floats(-1.5, 1.5))

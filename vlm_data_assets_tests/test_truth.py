@@ -33,11 +33,11 @@ def test_labels_agree_with_the_sensor(rgbd):
     ]
     found = json.loads(subprocess.check_output([*command, "--json"]))["all"]
     # A little under the documented figures, which move by a point or two between processors.
-    assert found["comparisons_right"]["percent"] >= 96
-    assert found["numbers_within_2x"]["percent"] >= 95
-    assert found["numbers_within_25"]["percent"] >= 72
-    assert found["comparisons_right"]["photos_covered_percent"] >= 46
-    assert found["numbers_within_25"]["photos_covered_percent"] >= 70
+    assert found["comparisons_right"]["percent"] >= 97
+    assert found["numbers_within_2x"]["percent"] >= 96
+    assert found["numbers_within_25"]["percent"] >= 77
+    assert found["comparisons_right"]["photos_covered_percent"] >= 57
+    assert found["numbers_within_25"]["photos_covered_percent"] >= 75
 
 
 def test_the_filter_keeps_scenes_and_little_else(rgbd, tmp_path):

@@ -79,7 +79,7 @@ def sides_at_frame(box: np.ndarray) -> set[str]:
 
 
 def ends_at_frame(mask: np.ndarray) -> set[str]:
-    """The top and bottom, where the outline is still rising or falling as it leaves the photo."""
+    """The top and bottom, if the outline is at its highest or lowest as it leaves the photo."""
     rows, _ = window_of(mask)
     width = max(1, round(FRAME_MARGIN * mask.shape[1]))
     at_frame = np.flatnonzero(mask[:, :width].any(axis=1) | mask[:, -width:].any(axis=1))
