@@ -1,17 +1,23 @@
 """`vlm-data ui` with its real daemon, and the report page, in Chromium."""
 
-import json
 import re
 import shutil
 import signal
-import urllib.request
+import threading
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import partial
 
+import dagster as dg
+import psutil
 import pytest
+from dagster._core.execution.backfill import BulkActionStatus, PartitionBackfill
 from playwright.sync_api import expect, sync_playwright
 
+from vlm_data_assets.defs import daemon
+from vlm_data_assets.defs.webserver import ask
 from vlm_data_assets.pipeline.stages import with_upstream
+from vlm_data_assets.speed.ui import Ui
 from vlm_data_assets_tests.conftest import cli, config, files_of, remade, sql
 from vlm_data_assets_tests.stores import (
     FORMAT_1,
@@ -44,33 +50,27 @@ def page():
         browser.close()
 
 
-def ask(address, query):
-    body, headers = json.dumps({"query": query}).encode(), {"Content-Type": "application/json"}
-    with urllib.request.urlopen(
-        urllib.request.Request(f"{address}/graphql", body, headers)
-    ) as reply:
-        return json.load(reply)["data"]
-
-
-def staleness(address):
+def staleness(port):
     keys = " ".join(f'{{path: ["{name}"]}}' for name in with_upstream("qa_pairs"))
     fields = 'assetKey {path} staleStatus(partition: "000000")'
-    nodes = ask(address, f"{{assetNodes(assetKeys: [{keys}]) {{{fields}}}}}")
+    nodes = ask(port, f"{{assetNodes(assetKeys: [{keys}]) {{{fields}}}}}")
     return {node["assetKey"]["path"][0]: node["staleStatus"] for node in nodes["assetNodes"]}
 
 
 @contextmanager
 def ui(out, *more):
     (port,) = free_ports(1)
-    address = f"http://127.0.0.1:{port}"
     # As a shell starts a background job.
     ignoring = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
     with running(
         [*VLM_DATA, "ui", "--out", out, "--port", port, *more], preexec_fn=ignoring
     ) as server:
-        eventually(lambda: ask(address, "{assetNodes {id}}")["assetNodes"])
+        eventually(lambda: ask(port, "{assetNodes {id}}")["assetNodes"])
         assert listens_on(server) == {"127.0.0.1"}
-        yield address
+        assert any(
+            daemon.__name__ in one.cmdline() for one in psutil.Process(server.pid).children()
+        )
+        yield port
         server.terminate()
         assert server.wait(120) == 0
 
@@ -80,9 +80,9 @@ def test_a_person_materializes_a_shard_and_the_daemon_takes_new_photos(page, tmp
     shard_file(out, "qa_pairs").unlink()
     before = files_of(out)
     watching = "automation: {sensor: true, select: [source_images], interval_s: 1, quiet_s: 1}\n"
-    with ui(out, "--config", config(tmp_path, watching)) as address:
-        assert set(staleness(address).values()) == {"FRESH"}
-        shard = f"{address}/assets/qa_pairs?view=partitions&partition=000000"
+    with ui(out, "--config", config(tmp_path, watching)) as port:
+        assert set(staleness(port).values()) == {"FRESH"}
+        shard = f"http://127.0.0.1:{port}/assets/qa_pairs?view=partitions&partition=000000"
         page.goto(shard)
         page.get_by_role("button", name="Materialize").first.click()
         dialog = page.get_by_role("dialog")
@@ -102,8 +102,26 @@ def test_a_person_materializes_a_shard_and_the_daemon_takes_new_photos(page, tmp
         assert sql(out, "select count(*) from source_images") == [(5,)]
 
         (out / "settings.yaml").write_text(watching + "questions: {margin: 3}")
-        eventually(lambda: staleness(address).get("qa_pairs") == "STALE")
-        assert staleness(address)["measurements"] == "FRESH"
+        eventually(lambda: staleness(port).get("qa_pairs") == "STALE")
+        assert staleness(port)["measurements"] == "FRESH"
+
+        Ui(port, 0).backfill("qa_pairs", ["000000"])
+        eventually(lambda: staleness(port).get("qa_pairs") == "FRESH")
+
+
+def test_the_daemon_sleeps_until_a_backfill_is_launched(tmp_path):
+    with dg.instance_for_test(temp_dir=str(tmp_path)) as instance, ThreadPoolExecutor() as pool:
+        alarm = daemon.Alarm(threading.Event(), instance)
+        try:
+            alarm.wait(3600)  # The first look is always news.
+            asleep = pool.submit(alarm.wait, 3600)
+            assert not wait([asleep], 3 * daemon.LOOK_SECONDS).done
+            instance.add_backfill(
+                PartitionBackfill("b", BulkActionStatus.REQUESTED, False, {}, 0.0)
+            )
+            assert wait([asleep], 120).done
+        finally:
+            alarm.shutdown.set()
 
 
 @pytest.mark.slow

@@ -5,12 +5,13 @@ import socket
 import sys
 import threading
 import time
-import urllib.request
 import warnings
 from contextlib import suppress
 from pathlib import Path
 
+from vlm_data_assets.defs import daemon
 from vlm_data_assets.defs.instance import open_instance
+from vlm_data_assets.defs.webserver import HOST, ask
 from vlm_data_assets.errors import RunError
 from vlm_data_assets.models.registry import chosen_models
 from vlm_data_assets.photos.plan import add_source, photo_count
@@ -19,9 +20,7 @@ from vlm_data_assets.pipeline.recipes import recipes
 from vlm_data_assets.settings import read_settings
 from vlm_data_assets.store.folder import Store
 
-HOST = "127.0.0.1"
 LOOK_SECONDS = 2
-RELOAD = b'{"query": "mutation {reloadWorkspace {__typename}}"}'
 
 
 def ui(source: str | None, out: str, port: int, config: Path | None) -> None:
@@ -48,7 +47,8 @@ def ui(source: str | None, out: str, port: int, config: Path | None) -> None:
     sys.argv = ["dagster", "dev", "-m", "vlm_data_assets.definitions"]
     sys.argv += ["--host", HOST, "--port", str(port)]
     warnings.filterwarnings("ignore", "Function `dev_command` is superseded")  # by a separate tool
-    runpy.run_module("dagster", run_name="__main__")
+    with daemon.in_dagster_dev():
+        runpy.run_module("dagster", run_name="__main__")
 
 
 def _inputs(store: Store) -> object:
@@ -60,13 +60,9 @@ def _inputs(store: Store) -> object:
 
 def _follow(store: Store, port: int, loaded: object) -> None:
     """Reloads the definitions when the settings change, so that the UI's staleness is current."""
-    request = urllib.request.Request(
-        f"http://{HOST}:{port}/graphql", RELOAD, {"Content-Type": "application/json"}
-    )
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     while True:
         time.sleep(LOOK_SECONDS)
         with suppress(OSError, RunError):  # The server is starting, or a file is half edited.
             if (now := _inputs(store)) != loaded:
-                direct.open(request, timeout=120).close()
+                ask(port, "mutation {reloadWorkspace {__typename}}")
                 loaded = now

@@ -1,21 +1,19 @@
 """Drives `vlm-data ui` through the requests that its pages make."""
 
-import json
 import socket
 import subprocess
 import time
-import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
+from vlm_data_assets.defs.webserver import HOST, ask
 from vlm_data_assets.errors import RunError
 from vlm_data_assets.pipeline.stages import with_upstream
 from vlm_data_assets.speed.bench import VLM_DATA
 
-HOST, POLL_SECONDS = "127.0.0.1", 0.5
+POLL_SECONDS = 0.5
 RUNS = "{runsOrError {... on Runs {results {status startTime endTime}}}}"
 BACKFILL = """mutation ($own: LaunchBackfillParams!) {
     launchPartitionBackfill(backfillParams: $own) {__typename}}"""
@@ -24,24 +22,18 @@ BACKFILL = """mutation ($own: LaunchBackfillParams!) {
 @dataclass(frozen=True)
 class Ui:
     port: int
-    start_seconds: float = 0.0
-
-    def ask(self, query: str, **variables: object) -> Any:
-        body = json.dumps({"query": query, "variables": variables}).encode()
-        request = urllib.request.Request(
-            f"http://{HOST}:{self.port}/graphql", body, {"Content-Type": "application/json"}
-        )
-        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as reply:
-            return json.load(reply)["data"]
+    start_seconds: float
 
     def _runs(self) -> list[dict]:
-        return list(self.ask(RUNS)["runsOrError"]["results"])
+        return list(ask(self.port, RUNS)["runsOrError"]["results"])
 
     def backfill(self, asset: str, shards: list[str]) -> tuple[float, float]:
         """The seconds from the click until the run starts, and those of the run."""
         before, clicked = len(self._runs()), time.time()
         assets = [{"path": [name]} for name in with_upstream(asset)]
-        launched = self.ask(BACKFILL, own={"partitionNames": shards, "assetSelection": assets})
+        launched = ask(
+            self.port, BACKFILL, own={"partitionNames": shards, "assetSelection": assets}
+        )
         if launched["launchPartitionBackfill"]["__typename"] != "LaunchBackfillSuccess":
             raise RunError(f"The UI refused the backfill: {launched}")
         while len(runs := self._runs()) == before or not runs[0]["endTime"]:
@@ -61,7 +53,7 @@ def open_ui(store: Path) -> Iterator[Ui]:
         try:
             while server.poll() is None:
                 with suppress(OSError):
-                    if Ui(port).ask("{assetNodes {id}}")["assetNodes"]:
+                    if ask(port, "{assetNodes {id}}")["assetNodes"]:
                         break
                 time.sleep(POLL_SECONDS)
             else:
