@@ -1,5 +1,6 @@
 """Photos in, checked training data for vision-language models out."""
 
+import gc
 import os
 import sys
 
@@ -11,3 +12,6 @@ sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
 
 os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
 os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+
+# Imports and rows make many objects that live on, which by default are searched again and again.
+gc.set_threshold(50_000)

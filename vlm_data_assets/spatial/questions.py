@@ -31,7 +31,8 @@ def _is_told(fact: Row, captions: dict[int, Row]) -> bool:
 
 def comparison_margin(fact: Row, captions: dict[int, Row]) -> float:
     """0 where there is nothing to compare, or where a caption gives the answer away."""
-    return 0.0 if _is_told(fact, captions) else fact["sign_margin"] or 0.0
+    margin = fact["sign_margin"] or 0.0
+    return 0.0 if margin and _is_told(fact, captions) else margin
 
 
 def length_margin(fact: Row, captions: dict[int, Row]) -> float:
