@@ -11,6 +11,8 @@ from vlm_data_assets.geometry.camera import Camera, level_axes, pitch_and_roll, 
 from vlm_data_assets.geometry.clouds import ends_at_frame, hidden_sides, main_cluster, unsmeared
 from vlm_data_assets.geometry.measures import height_doubt
 from vlm_data_assets.geometry.scale import settle
+from vlm_data_assets.spatial.measurements import measure_scene
+from vlm_data_assets.spatial.vocabulary import vocabulary
 from vlm_data_assets_tests.synthetic import FOCAL, PANELS, Room, facts_of
 
 
@@ -82,6 +84,15 @@ def test_things_of_known_size_correct_the_scale():
 def test_witnesses_that_disagree_leave_the_scale_unsure():
     assert settle([(1, 0.12), (1.05, 0.15)])[1] < 0.13
     assert settle([(1, 0.12), (4, 0.12)])[1] > 0.4
+
+
+def test_a_doubtful_scale_casts_doubt_on_sizes_at_different_depths():
+    photo = Room().photo(sensed=False)
+    sure = facts_of(photo)["width", 1, 2]["sign_margin"]
+    photo.one("scenes")["scale_spread"] = 1.0
+    measure_scene(photo, vocabulary())
+    photo.inputs["measurements"] = photo.rows
+    assert facts_of(photo)["width", 1, 2]["sign_margin"] < sure / 1.5
 
 
 def test_a_table_top_is_not_the_floor():

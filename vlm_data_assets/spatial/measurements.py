@@ -113,7 +113,8 @@ def bodies_of(photo: Photo, scene: Row, clouds: dict[int, np.ndarray]) -> dict[i
         tilt=scene["tilt_spread"],
         depth=scene["depth_spread"],
         far=0.0 if sensed else MODEL_FAR,
-        relief=SENSOR_RELIEF if sensed else MODEL_RELIEF,
+        # Where things of known size disagree on the scale, the model has bent the scene.
+        relief=SENSOR_RELIEF if sensed else max(MODEL_RELIEF, scene["scale_spread"]),
         edge=EDGE * math.hypot(*photo.size) / scene["intrinsics"][0],
         outline=OUTLINE,
         sensed=sensed,
