@@ -1,6 +1,8 @@
 """`vlm-data`. Each command imports what it needs, so that --help answers at once."""
 
 import argparse
+import atexit
+import gc
 import os
 import sqlite3
 import sys
@@ -31,6 +33,7 @@ def _parser() -> argparse.ArgumentParser:
 def main(arguments: Sequence[str] | None = None) -> int:
     options = vars(_parser().parse_args(arguments))
     name = options.pop("command")
+    atexit.register(gc.freeze)  # Or Python spends seconds on garbage as it exits.
     try:
         getattr(import_module(f"vlm_data_assets.commands.{name}"), name)(**options)
     except (RunError, OSError) as error:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from vlm_data_assets.arrays import load_array
 from vlm_data_assets.files import cache_folder, digest, replacing
 from vlm_data_assets.models.checkpoint import Checkpoint
 
@@ -27,7 +28,7 @@ def remembering(read: Reader, checkpoint: Checkpoint, precision: str) -> Reader:
             if not path.exists():
                 with replacing(path) as partial, partial.open("wb") as file:
                     np.save(file, read(texts))
-            known[key] = np.load(path)
+            known[key] = load_array(path)
         return known[key]
 
     return vectors_of

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from vlm_data_assets.arrays import load_array
 from vlm_data_assets.documents import read_document
 from vlm_data_assets.errors import RunError
 from vlm_data_assets.files import digest, file_digest
@@ -102,7 +103,7 @@ class Given:
     def _aligned(self, path: str, name: str, width: int, height: int) -> np.ndarray:
         try:
             if path.lower().endswith(".npy"):
-                values = np.load(path).squeeze()
+                values = load_array(path).squeeze()
             else:
                 with Image.open(path) as image:
                     values = np.array(image if name == "depth" else image.convert("L"))

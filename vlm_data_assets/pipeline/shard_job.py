@@ -29,7 +29,7 @@ from vlm_data_assets.store.schemas import FORMAT_VERSION, SCHEMAS, Row
 from vlm_data_assets.store.shards import ShardFile, read_whole, write_table
 from vlm_data_assets.store.uris import LOGINS
 
-CPU_BATCH, GPU_BATCH, ENDPOINT_BATCH = 2, 16, 256
+CPU_BATCH, GPU_BATCH, ENDPOINT_BATCH = 1, 16, 256
 
 
 @dataclass(frozen=True)
