@@ -92,7 +92,8 @@ def test_a_doubtful_scale_casts_doubt_on_sizes_at_different_depths():
     photo.one("scenes")["scale_spread"] = 1.0
     measure_scene(photo, vocabulary())
     photo.inputs["measurements"] = photo.rows
-    assert facts_of(photo)["width", 1, 2]["sign_margin"] < sure / 1.5
+    assert facts_of(photo)["width", 1, 2]["sign_margin"] < 0.8 * sure
+    assert facts_of(photo)["range", 1, 2]["sign_margin"] > 1.25
 
 
 def test_a_table_top_is_not_the_floor():

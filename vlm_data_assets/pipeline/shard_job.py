@@ -99,7 +99,8 @@ def run_job(job: ShardJob, models: Models, advance: Callable[[int], object] = bo
     inputs, input_contents = {}, {}
     for one in job.inputs:
         table, footer = read_whole(job.store.path(one))
-        inputs[one.asset] = _by_photo(table.to_pylist())
+        # Arrow makes dicts of structs twice as fast as of a table's rows.
+        inputs[one.asset] = _by_photo(table.to_struct_array().to_pylist())
         input_contents[one.name] = footer.get("contents", {})
     made_from = {i: digest([own.get(i) for own in input_contents.values()]) for i in job.sources}
     reused, rows, earlier = _reusable(job, made_from)

@@ -16,7 +16,8 @@ from vlm_data_assets.spatial.vocabulary import Vocabulary
 from vlm_data_assets.store.schemas import Row
 
 MAX_OBJECTS = 12
-MODEL_RELIEF, SENSOR_RELIEF = 0.3, 0.03
+SENSOR_RELIEF = 0.03
+MODEL_RELIEF = 0.3, 0.6  # least and most: even a bent scene keeps near things before far ones
 MODEL_FAR = 0.005  # of a depth, for each metre of it: models flatten what is far
 EDGE = 0.003  # of the photo's diagonal
 OUTLINE = 0.05
@@ -114,7 +115,7 @@ def bodies_of(photo: Photo, scene: Row, clouds: dict[int, np.ndarray]) -> dict[i
         depth=scene["depth_spread"],
         far=0.0 if sensed else MODEL_FAR,
         # Where things of known size disagree on the scale, the model has bent the scene.
-        relief=SENSOR_RELIEF if sensed else max(MODEL_RELIEF, scene["scale_spread"]),
+        relief=SENSOR_RELIEF if sensed else np.clip(scene["scale_spread"], *MODEL_RELIEF),
         edge=EDGE * math.hypot(*photo.size) / scene["intrinsics"][0],
         outline=OUTLINE,
         sensed=sensed,

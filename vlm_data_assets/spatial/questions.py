@@ -70,9 +70,12 @@ class _Asker:
         self.turn = {
             family: self.rng.choice((-1, 1)) for family in ("predicate", "choice", "classify")
         }
+        self.known_slots: dict[tuple[int, int], dict[str, str]] = {}
 
     def slots(self, ids: list[int]) -> dict[str, str]:
-        return slots(self.captions[ids[0]], self.captions[ids[-1]])
+        if (pair := (ids[0], ids[-1])) not in self.known_slots:
+            self.known_slots[pair] = slots(self.captions[ids[0]], self.captions[ids[-1]])
+        return self.known_slots[pair]
 
     def row(
         self, kind: QuestionType, fact: Row, ids: list[int], answer: str, **claim: object
