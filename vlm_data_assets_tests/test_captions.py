@@ -5,8 +5,9 @@ from vlm_data_assets.geometry import masks
 from vlm_data_assets.photos.record import Photo
 from vlm_data_assets.spatial.captions import Writer, described
 from vlm_data_assets.spatial.colours import COLOURS, colour_shares
+from vlm_data_assets.spatial.hints import least_telling, tells
 from vlm_data_assets.spatial.naming import name_objects
-from vlm_data_assets.spatial.places import Rivals, placed, tells
+from vlm_data_assets.spatial.places import Rivals, places
 from vlm_data_assets.spatial.vocabulary import vocabulary
 from vlm_data_assets_tests.synthetic import HEIGHT, WIDTH, Room
 
@@ -144,13 +145,14 @@ def test_a_place_says_what_it_gives_away():
     far = Rivals(
         np.array([[0.45, 0.4, 0.5, 0.45], [0.52, 0.4, 0.56, 0.44]]), np.ones(2, bool), True, True
     )
-    caption = placed("car", np.array([0.3, 0.5, 0.7, 0.9]), far)
+    caption, *_ = places("car", np.array([0.3, 0.5, 0.7, 0.9]), far)
     assert (caption.text, caption.reveals) == ("the nearest car", ("range",))
+    assert caption.method == "foremost"
 
 
 def place_of(box, *others, stand):
     rivals = Rivals(np.array(others), np.ones(len(others), bool), stand, True)
-    return getattr(placed("thing", np.array(box), rivals), "text", None)
+    return next((one.text for one in places("thing", np.array(box), rivals)), None)
 
 
 def test_each_of_a_grid_is_told_by_its_corner():
@@ -186,6 +188,24 @@ def test_places_give_a_comparison_away_unless_they_are_the_same(other, reveals, 
     car = {"caption": "the nearest car", "reveals": ["range"]}
     assert tells("range", [car, {"caption": other, "reveals": reveals}]) is told
     assert not tells("lateral", [car, {"caption": other, "reveals": reveals}])
+
+
+@pytest.mark.parametrize(
+    ("car", "truck", "chosen"),
+    [
+        ("the leftmost car", "the leftmost truck", "the leftmost truck"),
+        ("the nearest car", "the leftmost truck", "the nearest truck"),
+        ("the car", "the rightmost truck", "the nearest truck"),
+        ("the second car from the left", "the second truck from the left", "the nearest truck"),
+    ],
+)
+def test_a_caption_is_changed_only_for_a_safe_one_that_gives_less_away(car, truck, chosen):
+    def row(text):
+        reveals = ["range"] if "nearest" in text else [] if text == "the car" else ["lateral"]
+        return {"caption": text, "reveals": reveals}
+
+    options = [[row(car)], [row("the nearest truck"), row(truck)]]
+    assert [one["caption"] for one in least_telling(options)] == [car, chosen]
 
 
 @pytest.mark.parametrize(

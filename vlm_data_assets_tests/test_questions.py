@@ -1,3 +1,4 @@
+import math
 import random
 import re
 from collections import Counter
@@ -10,9 +11,11 @@ from pytest import approx
 from vlm_data_assets.errors import RunError
 from vlm_data_assets.photos.record import Photo
 from vlm_data_assets.settings.spatial import Questions
+from vlm_data_assets.spatial.measurements import measure_scene
 from vlm_data_assets.spatial.question_types import QUESTION_TYPES
 from vlm_data_assets.spatial.questions import ask
 from vlm_data_assets.spatial.rounding import say_length
+from vlm_data_assets.spatial.vocabulary import vocabulary
 from vlm_data_assets.spatial.wordings import AGREEMENT, WORDINGS_FILE, fill, load_wordings
 from vlm_data_assets_tests.answers import length_in, sign_in
 from vlm_data_assets_tests.synthetic import Room, facts_of
@@ -37,13 +40,13 @@ def many_rows(room):
     return [row for seed in range(150) for row in asked(room, seed)]
 
 
-def test_there_are_43_types_with_20_questions_and_10_answers_each():
+def test_there_are_44_types_with_20_questions_and_10_answers_each():
     families = Counter(kind.family for kind in QUESTION_TYPES)
     assert families == {
         "predicate": 12,
         "choice": 12,
         "classify": 6,
-        "estimate": 7,
+        "estimate": 8,
         "difference": 6,
     }
     for name, wordings in WORDINGS.items():
@@ -123,6 +126,36 @@ def test_no_comparison_is_given_away_by_a_caption():
     }
     assert not any(0 in pair for pair in sideways)
     assert any("sign" in row and 0 in row["object_ids"] for row in rows)
+
+
+def test_an_estimate_that_a_wordings_file_leaves_out_is_not_asked(room, many_rows, tmp_path):
+    without = re.sub(r"  camera_distance:\n(    .*\n)+", "", WORDINGS_FILE.read_text())
+    (tmp_path / "own.yaml").write_text(without)
+    own, types = load_wordings(tmp_path / "own.yaml"), set()
+    for seed in range(150):
+        photo = Photo(room.image_id, room.given, room.inputs)
+        ask(photo, own, Questions(), seed)
+        types |= {row["question_type"] for row in photo.rows}
+    assert {row["question_type"] for row in many_rows} - types == {"camera_distance_estimate"}
+
+
+def test_the_distance_from_the_camera_is_to_the_centre_of_a_whole_object():
+    boxes = {
+        "locker": ((-1.3, 4.0, 0.0), (-0.8, 4.02, 1.6)),
+        "crate": ((1.2, 3.0, 0.0), (3.0, 3.02, 0.5)),  # runs out of the frame
+    }
+    facts = facts_of(Room(boxes=boxes).photo())
+    assert facts["range", 0]["value"] == approx(math.hypot(1.05, 4.0, 0.7), rel=0.02)
+    assert ("range", 1) not in facts
+
+
+def test_two_people_are_compared_by_height_and_not_by_their_pose():
+    photo = Room().photo()
+    for found in photo["objects"][:2]:
+        found["label"] = "person"
+    measure_scene(photo, vocabulary())
+    compared = {row["measure"] for row in photo.rows if row["object_ids"] == [0, 1]}
+    assert "height" in compared and not compared & {"width", "size"}
 
 
 def test_about_the_same_is_rare_and_true():

@@ -72,7 +72,7 @@ class SceneAnswerer:
         raise Unusable("an object is cut off or hidden, or no floor is in view")
 
     def _ranges(self) -> Iterator[Row]:
-        """Distances from the camera. No training row asks them, so none is stored."""
+        """Distances from the camera to what shows, since none is stored for a cut-off object."""
         for cloud in self.photo["point_clouds"]:
             scene = self.photo.one("scenes")
             spread = math.hypot(scene["scale_spread"], scene["depth_spread"])

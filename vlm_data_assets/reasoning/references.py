@@ -9,10 +9,6 @@ from vlm_data_assets.grounding.mentions import Mention, find_mentions
 from vlm_data_assets.photos.record import Photo
 from vlm_data_assets.spatial.captions import might_be
 
-_SALIENT = re.compile(
-    r"the (nearest|largest) (?!.* (left|right|middle)$)"
-)  # A bare name means this one.
-
 
 @dataclass(frozen=True)
 class Reference:
@@ -28,9 +24,9 @@ def _by_name(mention: Mention, name: str, photo: Photo) -> int:
     ids = [i for i in ids if all(might_be(c, regions[i]) for c in mention.colours)]
     if not ids:
         raise Unusable(f"{name} was not found")
-    # A caption by place means that something else in view could be taken for it.
+    # A caption by place means that it has look-alikes. A bare name still means the foremost.
     own = captions.get(ids[0])
-    if len(ids) > 1 or not own or (own["method"] == "place" and not _SALIENT.match(own["caption"])):
+    if len(ids) > 1 or not own or own["method"] == "place":
         raise Unusable(f"{name} could mean several things")
     return int(ids[0])
 

@@ -27,7 +27,8 @@ LENGTHS = {
         "level": r"ground|floor|elevation",
         "width": r"wid(?:e|th)|across|breadth|left-to-right",
         "height": r"tall|height|how high|bottom to top",
-        "range": rf"from the (?:camera|viewer)|how far away (?:is|are) (?:the )?{SLOT}\W*$",
+        "range": rf"(?:from|between) the (?:camera|viewer)"
+        rf"|how far away (?:is|are) (?:the )?{SLOT}\W*$",
     },
     2: {
         "horizontal_distance": r"horizontal|ignoring height|plan of|from above|along the ground",

@@ -2,6 +2,7 @@
 
 import random
 import re
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,8 @@ from vlm_data_assets.geometry import masks
 from vlm_data_assets.models.roles import Captioner, Embedder, shares_of
 from vlm_data_assets.photos.record import Photo
 from vlm_data_assets.spatial.colours import COLOURS, CONFUSED
-from vlm_data_assets.spatial.places import Caption, Rivals, placed
+from vlm_data_assets.spatial.hints import least_telling
+from vlm_data_assets.spatial.places import Caption, Rivals, places
 from vlm_data_assets.spatial.regions import crop_of
 from vlm_data_assets.spatial.rivals import rivals_of
 from vlm_data_assets.spatial.vocabulary import Vocabulary
@@ -88,7 +90,8 @@ class Writer:
     captioner: Captioner | None
     seed: int
 
-    def caption(self, photo: Photo, found: Row) -> Caption | None:
+    def options(self, photo: Photo, found: Row) -> list[Caption]:
+        """The captions that fit this object alone, the plainest first."""
         rng = random.Random(photo.seed(self.seed, found["object_id"]))
         own, label = photo.by("regions", "region_id")[found["object_id"]], found["label"]
         kind, noun = self.names.kind(label), self.names.said(label)
@@ -99,32 +102,34 @@ class Writer:
         alike = [rival for rival in rivals if might_be(colour, rival)] if colour else rivals
         phrase = _coloured(noun, colour) if colour else noun
         if not alike:
-            return Caption(f"the {phrase}", "colour" if colour else "name")
+            return [Caption(f"the {phrase}", "colour" if colour else "name")]
         if self.captioner and all(region["embedding"] for region in (own, *rivals)):
             crop = crop_of(photo.pixels, masks.decode(own["working_mask"], photo.working_shape))
             reply = self.captioner.describe(crop, noun, rng.randint(2, MAX_WORDS))
             if caption := described(reply, noun, own, rivals, self.embedder):
-                return caption
+                return [caption]
         stands = self.names.stands(label)
         named = {one["object_id"] for one in photo["objects"] if one["label"] == label}
-        options = [(noun, rivals), *([(phrase, alike)] if colour and noun != "person" else [])]
-        for words, others in options:
+        groups = [(noun, rivals), *([(phrase, alike)] if colour and noun != "person" else [])]
+        fitting = []
+        for words, others in groups:
             box, *boxes = (np.array(one["box"]) / (photo.size * 2) for one in (own, *others))
             sure = np.array([one["region_id"] in named and words == noun for one in others])
-            caption = placed(words, box, Rivals(np.array(boxes), sure, stands, words == noun))
-            if caption and (words == noun or len(caption.text.split()) <= MAX_WORDS):
-                return caption
-        return None
+            placed = places(words, box, Rivals(np.array(boxes), sure, stands, words == noun))
+            fitting += [c for c in placed if words == noun or len(c.text.split()) <= MAX_WORDS]
+        return fitting
+
+    def _rows(self, photo: Photo, found: Row) -> list[Row]:
+        own = {"object_id": found["object_id"], "plural": self.names.kind(found["label"]).plural}
+        return [
+            own | {"caption": one.text, "method": one.method, "reveals": list(one.reveals)}
+            for one in self.options(photo, found)
+        ]
 
     def write(self, photo: Photo) -> None:
-        captions = [(found, self.caption(photo, found)) for found in photo["objects"]]
-        texts = [caption.text for _, caption in captions if caption]
-        rows = []
-        for found, caption in captions:
-            if caption is None or texts.count(caption.text) > 1:
-                photo.drop("object", "no caption tells it from its look-alikes")
-                continue
-            plural = self.names.kind(found["label"]).plural
-            own = {"object_id": found["object_id"], "caption": caption.text, "plural": plural}
-            rows.append(own | {"method": caption.method, "reveals": list(caption.reveals)})
+        options = [own for found in photo["objects"] if (own := self._rows(photo, found))]
+        uses = Counter(own[0]["caption"] for own in options)
+        rows = least_telling([own for own in options if uses[own[0]["caption"]] == 1])
+        if lost := len(photo["objects"]) - len(rows):
+            photo.drop("object", "no caption tells it from its look-alikes", count=lost)
         photo.keep(rows, "every object is ambiguous")

@@ -36,6 +36,7 @@ SIDES_NEEDED = dict.fromkeys((*COMPARED, *BETWEEN), _SIDEWAYS | _UPRIGHT) | {
     "vertical_distance": _UPRIGHT,
     "level": {"bottom"},
 }
+OF_ONE = ("height", "width", "level", "range")
 OFFSETS = ("lateral", "range", "level")
 
 
@@ -90,6 +91,8 @@ def _wholly_beside(a: Body, b: Body, cut: list[set[str]], scene: Row) -> Row | N
 
 
 def _despite_cuts(name: str, bodies: list[Body], cut: list[set[str]], scene: Row) -> Row | None:
+    if len(bodies) == 1:
+        return None
     if name == "range":
         return _wholly_nearer(bodies[0], bodies[1], scene)
     return _wholly_beside(bodies[0], bodies[1], cut, scene) if name == "lateral" else None
@@ -103,7 +106,7 @@ def _facing_sides(own: Body, other: Body) -> set[str]:
 
 
 def _facts(ids: list[int]) -> Iterator[tuple[str, tuple[int, ...]]]:
-    yield from itertools.product(("height", "width", "level"), itertools.combinations(ids, 1))
+    yield from itertools.product(OF_ONE, itertools.combinations(ids, 1))
     yield from itertools.product((*COMPARED, *BETWEEN), itertools.combinations(ids, 2))
 
 
@@ -165,6 +168,8 @@ def measure_scene(photo: Photo, names: Vocabulary) -> None:
             photo.drop("fact", "the slope of open ground is unknown")
         elif name in SIZES and is_rough and len({labels[i] for i in own}) < len(own):
             photo.drop("fact", "like things differ by less than their depths err")
+        elif name in ("width", "size") and [labels[i] for i in own] == ["person"] * 2:
+            photo.drop("fact", "people differ in width by their pose")
         elif found := measure(name, [bodies[i] for i in own], scene):
             rows.append({"measure": name, "object_ids": list(own)} | found | origin)
         else:

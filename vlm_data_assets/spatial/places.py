@@ -6,8 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vlm_data_assets.store.schemas import Row
-
 APART = 0.25  # of two boxes' joint width, between their centres
 NEARER_BY, LARGER_BY, FAR_BEHIND = 1.2, 1.5, 1.8  # in length
 # For each part of the photo: where the object's centre must be, and where a rival's would compete.
@@ -20,12 +18,6 @@ ZONES = {
 ORDINALS = {1: "second", 2: "third"}
 SIDEWAYS, DEPTH, SIZES = ("lateral",), ("range",), ("height", "width", "size")
 _SIDES, _ENDS = ((-1, "left"), (1, "right")), ((-1, "top"), (1, "bottom"))
-_UPRIGHT_WORDS = {"top", "bottom", "topmost", "bottommost", "upper", "lower"}
-_TELLING_WORDS = {
-    "lateral": {"left", "right", "leftmost", "rightmost", "middle", *ORDINALS.values()},
-    "range": {"nearer", "nearest", "farther", "foreground", *ORDINALS.values(), *_UPRIGHT_WORDS},
-    "level": _UPRIGHT_WORDS,
-}
 
 Phrase = tuple[str, tuple[str, ...]]
 
@@ -159,19 +151,10 @@ def _of_many(noun: str, box: np.ndarray, rivals: Rivals) -> Iterator[Phrase]:
         yield from (_in_foreground if rivals.stand else _in_corner)(noun, box, rivals)
 
 
-def tells(measure: str, captions: list[Row]) -> bool:
-    """Whether captions hint at a comparison. "The nearest car" and "the nearest bus" do not."""
-    told = [measure in one["reveals"] for one in captions]
-    if not all(told):
-        return any(told)
-    words = _TELLING_WORDS.get(measure, set())
-    first, *others = (words.intersection(one["caption"].split()) for one in captions)
-    return not others or first != others[0]
-
-
-def placed(noun: str, box: np.ndarray, rivals: Rivals) -> Caption | None:
-    """The plainest phrase that fits this object and none of its rivals."""
+def places(noun: str, box: np.ndarray, rivals: Rivals) -> list[Caption]:
+    """The phrases that fit this object and none of its rivals, the plainest first."""
     pair = _of_two(noun, box, rivals) if len(rivals.boxes) == 1 else ()
-    for text, reveals in (*pair, *_of_many(noun, box, rivals)):
-        return Caption(f"the {text}", "place", reveals)
-    return None
+    phrases = (*pair, *_of_many(noun, box, rivals))
+    is_foremost = bool(phrases) and phrases[0][0] in (f"nearest {noun}", f"largest {noun}")
+    method = "foremost" if is_foremost else "place"
+    return [Caption(f"the {text}", method, reveals) for text, reveals in phrases]

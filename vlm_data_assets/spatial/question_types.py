@@ -1,4 +1,4 @@
-"""SpatialVLM's 43 question types, as one table."""
+"""SpatialVLM's 43 question types and the distance from the camera, as one table."""
 
 from dataclasses import dataclass
 
@@ -28,6 +28,7 @@ ESTIMATES = {
     "height": ("height", 1),
     "width": ("width", 1),
     "elevation": ("level", 1),
+    "camera_distance": ("range", 1),
     "vertical_distance": ("vertical_distance", 2),
     "horizontal_distance": ("horizontal_distance", 2),
 }

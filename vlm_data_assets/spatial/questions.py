@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from vlm_data_assets.photos.record import Photo
 from vlm_data_assets.settings.spatial import Questions
-from vlm_data_assets.spatial.places import tells
+from vlm_data_assets.spatial.hints import tells
 from vlm_data_assets.spatial.question_types import QUESTION_TYPES, QuestionType
 from vlm_data_assets.spatial.rounding import say_length
 from vlm_data_assets.spatial.wordings import AGREEMENT, Wordings, fill
@@ -41,6 +41,10 @@ def length_margin(fact: Row, captions: dict[int, Row]) -> float:
     own = fact["length_margin"] or 0.0
     # "By how much is A left of B?" also says that it is.
     return float(own if fact["sign_margin"] is None else min(own, fact["sign_margin"]))
+
+
+def _has_wordings(fact: Row, wordings: dict[str, Wordings]) -> bool:
+    return _TYPES[fact["measure"], len(fact["object_ids"]), True][0].name in wordings
 
 
 def _varied(facts: list[Row], rng: random.Random) -> list[Row]:
@@ -149,7 +153,7 @@ def ask(photo: Photo, wordings: dict[str, Wordings], settings: Questions, seed: 
             comparisons.append(fact)
         elif (fact["tie_margin"] or 0) >= max(least, 1):
             ties.append(fact)
-        if measured:
+        if measured and _has_wordings(fact, wordings):
             lengths.append(fact)
         if not (compared or measured):
             told = (fact["sign_margin"] or 0) >= least

@@ -154,9 +154,9 @@ def _known_sizes(
     """What each whole thing of a usual size says of the scale."""
     kinds = {found["object_id"]: names.kind(found["label"]) for found in photo["objects"]}
     sized = [object_id for object_id, kind in kinds.items() if kind.height or kind.width]
-    witnesses = defaultdict(list)
+    objects, witnesses = photo.by("objects"), defaultdict(list)
     for object_id, lifted in lift_objects(photo, sized, camera, 1.0, names).items():
-        label = photo.by("objects")[object_id]["label"]
+        label = objects[object_id]["label"]
         girth = against_usual_girth(lifted, label, up)
         if found := girth or against_usual_size(lifted, kinds[object_id], up):
             own = found[0], math.hypot(found[1], 1.5 * trust.depth_spread)

@@ -91,10 +91,15 @@ def _wordings(kind: QuestionType, file: _File) -> Wordings:
     return Wordings(questions, {None: file.lengths + _expand(family.answers, own)})
 
 
+def _has(file: _File, kind: QuestionType) -> bool:
+    """An estimate that the file leaves out is not asked."""
+    return kind.family != "estimate" or kind.name.removesuffix("_estimate") in file.estimates
+
+
 def load_wordings(path: Path) -> dict[str, Wordings]:
     file = read_document(path, _File)
     try:
-        table = {kind.name: _wordings(kind, file) for kind in QUESTION_TYPES}
+        table = {kind.name: _wordings(kind, file) for kind in QUESTION_TYPES if _has(file, kind)}
     except KeyError as error:
         raise RunError(f"{path} has no entry for {error}.") from error
     for name, wordings in table.items():

@@ -144,8 +144,8 @@ gap:
   - The gap between {A} and {B} is about {length}.
   - I estimate {length} of free space between {A} and {B}.
 judge_depth:
-  - I judge how far each is from the camera.
-  - Next I compare their depth in the scene.
+  - I judge the distance from the camera.
+  - Next I consider depth in the scene.
 judge_size:
   - I allow for the distance from the camera, which changes how large things look.
   - Size in the photo depends on distance, so I judge the real size.

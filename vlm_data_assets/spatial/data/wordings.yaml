@@ -253,6 +253,20 @@ estimates:
       - "{it} {is} roughly {length} off the ground."
       - "The bottom of {A} is around {length} up."
       - "The elevation is about {length}."
+  camera_distance:
+    quantities:
+      - "the distance from the camera to {A}"
+      - "the distance between the camera and the center of {A}"
+    questions:
+      - "How far {is} {A} from the camera?"
+      - "How far from the camera is the center of {A}?"
+      - "How far is it from the camera to {A}?"
+      - "At what distance from the camera {is} {A}?"
+    answers:
+      - "{A} {is} about {length} from the camera."
+      - "{it} {is} roughly {length} away."
+      - "The camera is around {length} from {A}."
+      - "The distance is about {length}."
   vertical_distance:
     quantities:
       - "the vertical distance between the centers of {A} and {B}"
