@@ -141,6 +141,33 @@ def test_a_label_can_be_ignored_by_either_of_its_names():
     assert captions_for(region(LEFT, "dining table", 0.999), ignore=["table"]) == {}
 
 
+@pytest.mark.parametrize(
+    ("whole", "small", "score", "kept"),
+    [
+        ("person", "baseball glove", 0.999, True),
+        ("person", "baseball glove", 0.975, False),
+        ("laptop", "keyboard", 0.999, False),
+        ("bus", "person", 0.999, False),
+        ("cake", "cake", 0.999, False),
+    ],
+)
+def test_a_small_thing_within_another_is_kept_unless_it_is_a_part(whole, small, score, kept):
+    outer, inner = (100, 50, 300, 300), (150, 150, 200, 200)
+    assert (1 in captions_for(region(outer, whole, 0.999), region(inner, small, score))) is kept
+
+
+def test_the_table_under_a_thing_is_no_second_one():
+    table = region((20, 90, 460, 340), "dining table", 0.5, guess="cat")
+    table["working_mask"] = region((20, 210, 460, 340))["working_mask"]
+    table["proposed"] = [{"label": "cat", "score": 0.2}]
+    assert captions_for(region(MIDDLE, "cat", 0.999), table) == {0: "the cat"}
+
+
+def test_one_that_dwarfs_the_rest_is_told_by_that_even_in_mid_air():
+    far = [(x, 0.6, x + 0.03, 0.68) for x in (0.1, 0.48, 0.9)]
+    assert place_of((0.4, 0.1, 0.6, 0.5), *far, stand=True) == "the most prominent thing"
+
+
 def test_a_place_says_what_it_gives_away():
     far = Rivals(
         np.array([[0.45, 0.4, 0.5, 0.45], [0.52, 0.4, 0.56, 0.44]]), np.ones(2, bool), True, True
@@ -181,6 +208,7 @@ def test_a_smaller_thing_is_nearer_only_if_it_covers_the_foot_of_the_other():
         ("the bus", [], True),
         ("the farther bus", ["range"], True),
         ("the second nearest bus", ["range"], True),
+        ("the nearest white car", ["range"], True),
         ("the nearest bus", ["range"], False),
     ],
 )

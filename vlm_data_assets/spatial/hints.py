@@ -20,8 +20,9 @@ def tells(measure: str, captions: list[Row]) -> bool:
     if not all(told):
         return any(told)
     words = _TELLING_WORDS.get(measure, set())
-    first, *others = (words.intersection(one["caption"].split()) for one in captions)
-    return not others or first != others[0]
+    a, b = (set(one["caption"].split()) for one in (captions[0], captions[-1]))
+    # "The nearest car" is nearer than "the nearest white car".
+    return a <= b or b <= a or a & words != b & words
 
 
 def _is_counted(caption: Row) -> bool:

@@ -24,6 +24,8 @@ MIN_MASK_FIT = 0.6
 SAME_THING, INSIDE = 0.6, 0.9  # of the smaller mask
 PART_AREAS = 0.25, 0.7  # of the whole's box
 CLEAR_PROPOSAL, FRAME_PROPOSAL, FRAME_SHARE = 0.4, 0.25, 0.4
+SURE_HELD = 0.98
+PARTS = {("keyboard", "laptop"), ("tv", "laptop"), ("vase", "potted plant")}
 DEPICTIONS = ("picture", "mirror", "wall decoration", "tv", "laptop")
 
 
@@ -36,12 +38,26 @@ def is_piece_of(own: Row, other: Row, label: str, names: Vocabulary) -> bool:
     return alike and masks.shared_area(own["box"], other["box"]) > 0
 
 
+def _is_held(*pair: Row) -> bool:
+    """Whether one mask has swallowed a small thing of its own, as a player's does the glove."""
+    small, large = sorted(pair, key=lambda one: masks.area_of(one["box"]))
+    labels = small["detector_label"], large["detector_label"]
+    return (
+        masks.area_of(small["box"]) < PART_AREAS[0] * masks.area_of(large["box"])
+        and (small["detector_score"] or 0) >= SURE_HELD
+        and labels[0] not in (labels[1], "person")  # One in a car is mostly hidden.
+        and labels[1] is not None
+        and labels not in PARTS
+    )
+
+
 def _check_place(own: Row, mask: np.ndarray, photo: Photo, kept: list[Row]) -> None:
     if masks.box_iou(masks.box_of(mask) * (photo.size * 2), own["box"]) < MIN_MASK_FIT:
         raise Unusable("mask does not fit its box")
     for other in kept:
         pair = own["working_mask"], other["working_mask"]
-        if masks.shared_share(*pair, photo.working_shape) >= SAME_THING:
+        is_shared = masks.shared_share(*pair, photo.working_shape) >= SAME_THING
+        if is_shared and not _is_held(own, other):
             raise Unusable("part or double of another object")
     if _is_depicted(own, photo["regions"]):
         raise Unusable("in a picture, mirror or screen")

@@ -15,6 +15,7 @@ ZONES = {
     "on the right": ((0.6, 1.0), (0.48, 1.0)),
     MIDDLE: ((0.38, 0.62), (0.3, 0.7)),
 }
+FOREMOST = "nearest ", "largest ", "most prominent "
 ORDINALS = {1: "second", 2: "third"}
 SIDEWAYS, DEPTH, SIZES = ("lateral",), ("range",), ("height", "width", "size")
 _SIDES, _ENDS = ((-1, "left"), (1, "right")), ((-1, "top"), (1, "bottom"))
@@ -149,12 +150,13 @@ def _of_many(noun: str, box: np.ndarray, rivals: Rivals) -> Iterator[Phrase]:
         yield f"{ORDINALS[ranks[0][0]]} {noun} from the {ranks[0][1]}", SIDEWAYS
     if rivals.all_seen:
         yield from (_in_foreground if rivals.stand else _in_corner)(noun, box, rivals)
+    if rivals.stand and (_length(box) > FAR_BEHIND * _length(rivals.boxes)).all():
+        yield f"most prominent {noun}", (*DEPTH, *SIZES)
 
 
 def places(noun: str, box: np.ndarray, rivals: Rivals) -> list[Caption]:
     """The phrases that fit this object and none of its rivals, the plainest first."""
     pair = _of_two(noun, box, rivals) if len(rivals.boxes) == 1 else ()
     phrases = (*pair, *_of_many(noun, box, rivals))
-    is_foremost = bool(phrases) and phrases[0][0] in (f"nearest {noun}", f"largest {noun}")
-    method = "foremost" if is_foremost else "place"
+    method = "foremost" if phrases and phrases[0][0].removesuffix(noun) in FOREMOST else "place"
     return [Caption(f"the {text}", method, reveals) for text, reveals in phrases]

@@ -55,6 +55,9 @@ def rivals_of(own: Row, label: str, photo: Photo, names: Vocabulary) -> list[Row
         around = masks.shared_area(own["box"], other["box"]) > 0.5 * masks.area_of(own["box"])
         if is_piece_of(own, other, label, names) or (around and not detected):
             return False  # The embedder saw the object itself in that crop.
+        is_holder = other["detector_label"] not in (None, *family)
+        if is_holder and _is_within(own["box"], other["box"]):
+            return False  # So did the proposer, in the box of the table that it lies on.
         if _is_within(other["box"], own["box"]) and not proposed_as(other, family):
             return False  # a fragment, or something mostly hidden behind it
         # A part of the object, or a second box around it, is no other object.
