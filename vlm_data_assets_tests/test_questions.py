@@ -158,6 +158,17 @@ def test_two_people_are_compared_by_height_and_not_by_their_pose():
     assert "height" in compared and not compared & {"width", "size"}
 
 
+@pytest.mark.parametrize(("setting", "compared"), [("indoor", True), ("outdoor", False)])
+def test_in_open_country_a_far_thing_is_not_called_the_smaller(setting, compared):
+    boxes = {
+        "crate": ((-1.0, 3.0, 0.0), (0.0, 3.02, 0.9)),
+        "panel": ((1.0, 11.0, 0.0), (1.5, 11.02, 2.4)),
+    }
+    facts = facts_of(Room(boxes=boxes, wall=14).photo(sensed=False, setting=setting))
+    assert ("height", 0, 1) in facts
+    assert (("width", 0, 1) in facts) is compared
+
+
 def test_about_the_same_is_rare_and_true():
     boxes = {
         "locker": ((-1.3, 4.0, 0.0), (-0.8, 4.02, 1.6)),

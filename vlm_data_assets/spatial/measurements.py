@@ -25,6 +25,7 @@ TIE = 0.15  # Sizes within this share of each other are "about the same".
 LENGTH_TOLERANCE = 0.5
 MIN_METRES = 0.02
 ROUGH_DEPTH = 0.1  # as in open country
+FAR_OFF = 2.5  # times as far as the other
 NEAR_SIDES = 0.12  # of two things' widths: the sides that face each other are seen at a slant
 FLOOR_SPREAD = 0.04  # of the camera's height
 
@@ -105,6 +106,21 @@ def _facing_sides(own: Body, other: Body) -> set[str]:
     return sides | ({"bottom" if y > 0 else "top"} if abs(y) > abs(x) / 2 else set())
 
 
+def _size_doubt(name: str, things: list[tuple[str, Body]], scene: Row) -> str | None:
+    """Why two things' sizes are not to be compared, whatever the margin."""
+    if name not in SIZES or len(things) != 2:
+        return None
+    (label, small), (other, large) = sorted(things, key=lambda thing: thing[1][name][0])
+    is_rough = scene["depth_spread"] >= ROUGH_DEPTH
+    if label == other == "person" and name != "height":
+        return "people differ in width by their pose"
+    if is_rough and label == other:
+        return "like things differ by less than their depths err"
+    if is_rough and small["range"][0] > FAR_OFF * large["range"][0]:
+        return "a depth model shrinks what is far off"
+    return None
+
+
 def _facts(ids: list[int]) -> Iterator[tuple[str, tuple[int, ...]]]:
     yield from itertools.product(OF_ONE, itertools.combinations(ids, 1))
     yield from itertools.product((*COMPARED, *BETWEEN), itertools.combinations(ids, 2))
@@ -151,7 +167,6 @@ def measure_scene(photo: Photo, names: Vocabulary) -> None:
     grounded = {
         i for i, found in photo.by("objects").items() if bent and names.stands(found["label"])
     }
-    is_rough = scene["depth_spread"] >= ROUGH_DEPTH
     labels = {i: found["label"] for i, found in photo.by("objects").items()}
     rows = []
     for name, own in _facts(ids):
@@ -166,10 +181,8 @@ def measure_scene(photo: Photo, names: Vocabulary) -> None:
                 photo.drop("fact", "an object is cut off on that side")
         elif name in ("level", "vertical_distance") and grounded >= set(own):
             photo.drop("fact", "the slope of open ground is unknown")
-        elif name in SIZES and is_rough and len({labels[i] for i in own}) < len(own):
-            photo.drop("fact", "like things differ by less than their depths err")
-        elif name in ("width", "size") and [labels[i] for i in own] == ["person"] * 2:
-            photo.drop("fact", "people differ in width by their pose")
+        elif why := _size_doubt(name, [(labels[i], bodies[i]) for i in own], scene):
+            photo.drop("fact", why)
         elif found := measure(name, [bodies[i] for i in own], scene):
             rows.append({"measure": name, "object_ids": list(own)} | found | origin)
         else:
