@@ -121,9 +121,10 @@ class Writer:
 
     def _rows(self, photo: Photo, found: Row) -> list[Row]:
         own = {"object_id": found["object_id"], "plural": self.names.kind(found["label"]).plural}
-        return [
-            own | {"caption": one.text, "method": one.method, "reveals": list(one.reveals)}
-            for one in self.options(photo, found)
+        options = self.options(photo, found)
+        return [  # The foremost stays so under any of its captions.
+            own | {"caption": one.text, "method": options[0].method, "reveals": list(one.reveals)}
+            for one in options
         ]
 
     def write(self, photo: Photo) -> None:
