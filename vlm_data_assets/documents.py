@@ -8,7 +8,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Annotated, Any, TypeVar, cast
+from typing import IO, Annotated, Any, cast
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, ValidationInfo
 from ruamel.yaml import YAML, YAMLError
@@ -28,7 +28,6 @@ def beside_document(value: str, info: ValidationInfo) -> str:
 
 # A relative path starts at the folder of the file that holds it.
 FileName = Annotated[str, AfterValidator(beside_document)]
-Model = TypeVar("Model", bound=BaseModel)
 
 
 def _problem(error: Any) -> str:
@@ -38,7 +37,7 @@ def _problem(error: Any) -> str:
     return f"{key}: {error['msg'].removeprefix('Value error, ')}"
 
 
-def read_document(path: Path, model: type[Model]) -> Model:
+def read_document[Model: BaseModel](path: Path, model: type[Model]) -> Model:
     try:
         content = YAML(typ="safe", pure=True).load(path.read_bytes())
         context = {"folder": path.resolve().parent}

@@ -26,5 +26,5 @@ def test_each_example_is_valid(example, tmp_path):
 
 
 def test_ci_calls_the_readmes_test_command():
-    (command,) = re.findall(r"(?m)^python3 .*pytest$", (ROOT / "README.md").read_text())
+    (command,) = re.findall(r"(?m)^python3.* .*pytest$", (ROOT / "README.md").read_text())
     assert command in (ROOT / ".ci/run").read_text()

@@ -93,7 +93,7 @@ class Answering:
         endpoint = self._records.candidate.endpoint
         size = max(PHOTOS_AT_ONCE, 4 * endpoint.concurrency if endpoint else 0)
         photos = (list(own) for _, own in itertools.groupby(items, lambda item: item.source))
-        while batch := list(itertools.islice(photos, size)):
+        for batch in itertools.batched(photos, size):
             yield [item for own in batch for item in own]
 
     @cached_property

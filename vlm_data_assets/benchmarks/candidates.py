@@ -76,7 +76,7 @@ class Loaded:
         return open_chat_model(self._candidate.name, self._settings)
 
     @cached_property
-    def encoder(self) -> "Encode":
+    def encoder(self) -> Encode:
         from vlm_data_assets.models.vision_features import VisionFeatures
 
         own = Checkpoint(self._candidate.name, self._candidate.revision)

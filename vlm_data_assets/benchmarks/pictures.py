@@ -49,7 +49,7 @@ def fingerprints(sources: Iterable[str]) -> dict[str, Fingerprint]:
                         decode(file, copies.PREVIEW_PIXELS, any_shape=True).image
                     )
                     known.set(own, signature, retry=True)
-        except (Unusable, FileNotFoundError):
+        except Unusable, FileNotFoundError:
             return None
         return Fingerprint(own, signature)
 

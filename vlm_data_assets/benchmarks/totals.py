@@ -18,7 +18,7 @@ ALL = ""
 class Figure:
     metric: str
     values: np.ndarray  # the value itself, then one for each resample
-    of: "Totals"
+    of: Totals
 
     def row(self) -> Row:
         low, high = interval(self.values) if self.of.photos > 1 else (None, None)
@@ -65,10 +65,10 @@ class Totals:
         own = self._sums.get(self.group, {})
         return sorted(name.removeprefix(prefix) for name in own if name.startswith(prefix))
 
-    def only(self, group: str) -> "Totals":
+    def only(self, group: str) -> Totals:
         return Totals(self._sums, group)
 
-    def groups(self) -> list["Totals"]:
+    def groups(self) -> list[Totals]:
         return [self.only(group) for group in sorted(self._sums) if group != ALL]
 
     def figure(self, metric: str, values: np.ndarray) -> Figure:

@@ -87,7 +87,7 @@ def stage_general(selection: Selection, data: GeneralData | None, barred: Barred
     if data is None:
         return
     rows, reasons = _rows(data, barred), Counter[str | None]()
-    while batch := list(itertools.islice(rows, ROWS_AT_ONCE)):
+    for batch in itertools.batched(rows, ROWS_AT_ONCE):
         selection.scratch.from_arrow(pa.Table.from_pylist(batch, _SCHEMA)).insert_into("general")
         reasons.update(row.get("left_out") for row in batch)
     if None not in reasons:

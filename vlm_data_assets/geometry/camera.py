@@ -17,7 +17,7 @@ class Camera:
     distortion: tuple[float, ...] = ()
 
     @classmethod
-    def centred(cls, width: int, height: int, focal: float) -> "Camera":
+    def centred(cls, width: int, height: int, focal: float) -> Camera:
         return cls(width, height, focal, focal, width / 2, height / 2)
 
     def rays(self, shares: np.ndarray) -> np.ndarray:

@@ -28,7 +28,7 @@ class Checkpoint:
     def config(self, name: str = "config.json") -> dict[str, Any]:
         return dict(json.loads(self.file(name).read_bytes()))
 
-    def adapter_base(self) -> "Checkpoint | None":
+    def adapter_base(self) -> Checkpoint | None:
         """The model that it adapts, if it is a PEFT adapter's folder."""
         if not Path(self.name, "adapter_config.json").is_file():
             return None

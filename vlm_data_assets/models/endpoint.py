@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import diskcache
 import numpy as np
@@ -23,9 +23,6 @@ from vlm_data_assets.models.roles import Reply
 from vlm_data_assets.settings.endpoint import Endpoint
 
 Message = dict[str, Any]
-Form = TypeVar("Form", bound=BaseModel)
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # A 400 with one of these words is about one request. Any other would meet every request.
 ONE_ROW_ERRORS = ("content_policy", "content_filter", "context", "image_parse", "invalid_image")
@@ -87,7 +84,7 @@ class Client:
             raise Unusable("the endpoint refused", reply["refusal"])
         return Reply(reply["text"], reply["finished"], reply["usage"]["completion_tokens"])
 
-    def fill(
+    def fill[Form: BaseModel](
         self, messages: Sequence[Message], form: type[Form], max_tokens: int, **options: Any
     ) -> Form:
         """A reply in the shape of `form`, by structured output."""
@@ -102,7 +99,9 @@ class Client:
                 "the reply is malformed", error.errors()[0]["msg"], reply.text
             ) from None
 
-    def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    def map[Item, Result](
+        self, work: Callable[[Item], Result], items: Iterable[Item]
+    ) -> list[Result]:
         """More threads than slots, so that a slot never waits for work between requests."""
         threads = ThreadPoolExecutor(2 * self.endpoint.concurrency)
         try:

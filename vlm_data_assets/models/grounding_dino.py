@@ -1,6 +1,7 @@
 """Grounding DINO and its relatives: detectors that are told what to look for."""
 
 from collections.abc import Sequence
+from itertools import batched
 
 import numpy as np
 import torch
@@ -29,8 +30,7 @@ class GroundingDino:
         return set(wanted)
 
     def detect(self, photos: Sequence[np.ndarray], wanted: Sequence[str]) -> list[list[Detection]]:
-        starts = range(0, len(wanted), LABELS_PER_PROMPT)
-        prompts = [wanted[start : start + LABELS_PER_PROMPT] for start in starts]
+        prompts = list(batched(wanted, LABELS_PER_PROMPT))
         return [[d for labels in prompts for d in self._find(photo, labels)] for photo in photos]
 
     @torch.inference_mode()

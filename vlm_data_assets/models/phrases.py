@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from vlm_data_assets.arrays import load_array
 from vlm_data_assets.files import cache_folder, digest, replacing
 from vlm_data_assets.models.checkpoint import Checkpoint
 
@@ -28,7 +27,7 @@ def remembering(read: Reader, checkpoint: Checkpoint, precision: str) -> Reader:
             if not path.exists():
                 with replacing(path) as partial, partial.open("wb") as file:
                     np.save(file, read(texts))
-            known[key] = load_array(path)
+            known[key] = np.load(path)
         return known[key]
 
     return vectors_of

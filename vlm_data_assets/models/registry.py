@@ -114,7 +114,7 @@ class Models:
         return cast(Painter, self._once("painter")) if "painter" in self.choices else None
 
     @property
-    def ocr(self) -> "Ocr":
+    def ocr(self) -> Ocr:
         from vlm_data_assets.models.ocr import Ocr
 
         with self._loading:

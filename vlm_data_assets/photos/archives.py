@@ -98,7 +98,7 @@ def _sidecar(kind: str, content: bytes) -> Row:
     text = content.decode("utf-8-sig", errors="replace")
     try:
         return {**json.loads(text)} if kind == "json" else {kind: text.strip()}
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return {kind: text}
 
 

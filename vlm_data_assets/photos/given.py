@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from vlm_data_assets.arrays import load_array
 from vlm_data_assets.documents import read_document
 from vlm_data_assets.errors import RunError
 from vlm_data_assets.files import digest, file_digest
@@ -63,7 +62,7 @@ class Given:
     annotations: Row | None  # this photo's part of the COCO file; None where there is no file
 
     @classmethod
-    def about(cls, source: str, rules: list[CameraRule], coco: str | None) -> "Given":
+    def about(cls, source: str, rules: list[CameraRule], coco: str | None) -> Given:
         return cls(
             source, calibration_for(source, rules), _annotated(coco, source) if coco else None
         )
@@ -103,7 +102,7 @@ class Given:
     def _aligned(self, path: str, name: str, width: int, height: int) -> np.ndarray:
         try:
             if path.lower().endswith(".npy"):
-                values = load_array(path).squeeze()
+                values = np.load(path).squeeze()
             else:
                 with Image.open(path) as image:
                     values = np.array(image if name == "depth" else image.convert("L"))

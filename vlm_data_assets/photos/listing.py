@@ -26,7 +26,7 @@ class Listing:
     arriving: int = 0  # files left out because they may still be being copied
 
     @classmethod
-    def of(cls, roots: list[str], quiet_s: float = 0) -> "Listing":
+    def of(cls, roots: list[str], quiet_s: float = 0) -> Listing:
         """It opens no photo and no archive."""
         listing, settled = cls(), time.time() - quiet_s if quiet_s else math.inf
         for root in roots:

@@ -45,7 +45,7 @@ class Plan:
     archives: dict[str, str] = field(default_factory=dict)  # the stamps of those planned whole
 
     @classmethod
-    def load(cls, store: Store) -> "Plan":
+    def load(cls, store: Store) -> Plan:
         if not store.plan.exists():
             return cls()
         table, footer = read_whole(store.plan)
@@ -191,11 +191,10 @@ def _examine_changed(wanted: list[Listed], known: dict[str, Row], track: Track) 
 def _examine_all(files: list[Listed]) -> Iterator[Row]:
     is_remote = any(is_uri(file.source) for file in files)
     readers = ThreadPoolExecutor(
-        MAX_READERS if is_remote else min(MAX_READERS, os.cpu_count() or 1)
+        MAX_READERS if is_remote else min(MAX_READERS, os.process_cpu_count() or 1)
     )
     try:
-        for start in range(0, len(files), FILES_IN_FLIGHT):
-            yield from readers.map(_examine, files[start : start + FILES_IN_FLIGHT])
+        yield from readers.map(_examine, files, buffersize=FILES_IN_FLIGHT)
     finally:
         readers.shutdown(cancel_futures=True)
 

@@ -81,7 +81,7 @@ class Workers:
         from loky import ProcessPoolExecutor
 
         if with_models not in self._pools:
-            cores = os.cpu_count() or 1
+            cores = os.process_cpu_count() or 1
             devices = self._devices if with_models else ["cpu"] * min(cores, MAX_MODEL_FREE_WORKERS)
             threads = max(1, cores // len(devices))
             self._pools[with_models] = [

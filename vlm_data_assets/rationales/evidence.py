@@ -36,7 +36,7 @@ def _objects(sight: Sight) -> list[Row]:
     return rows
 
 
-def _text(sight: Sight, ocr: "Ocr") -> list[Row]:
+def _text(sight: Sight, ocr: Ocr) -> list[Row]:
     photo = sight.photo
     lines = ocr.read(photo.pixels) if ocr.has_text(photo.pixels) else []
     legible = [one for one in lines if one.score >= MIN_TEXT_SCORE and one.text]
@@ -75,7 +75,7 @@ def _without_ignored(items: list[Row], sight: Sight, ignore: Collection[str]) ->
 
 
 def gather_evidence(
-    sight: Sight, ocr: "Ocr", graph: Row | None, ignore: Collection[str] = ()
+    sight: Sight, ocr: Ocr, graph: Row | None, ignore: Collection[str] = ()
 ) -> None:
     photo, objects = sight.photo, _objects(sight)
     if graph and abs(graph["aspect"] * photo.size[1] / photo.size[0] - 1) > SAME_ASPECT:

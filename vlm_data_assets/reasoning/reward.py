@@ -29,7 +29,7 @@ class Goal:
     apart: bool  # The task is to move them apart, so the reward is the distance itself.
 
     @classmethod
-    def of(cls, task: str, things: Sequence[str] | None, words: Lexicon) -> "Goal":
+    def of(cls, task: str, things: Sequence[str] | None, words: Lexicon) -> Goal:
         if not things:
             named = [one for one in find_mentions(task, words) if one.firm]
             things = [task[one.lead if one.colours else one.start : one.end] for one in named]

@@ -50,7 +50,7 @@ class Settings(Strict):
         revision = chosen.revision or (preset.revision if chosen.name == preset.name else None)
         return chosen.model_copy(update={"side": chosen.side or preset.side, "revision": revision})
 
-    def with_sections_of(self, given: "Settings") -> "Settings":
+    def with_sections_of(self, given: Settings) -> Settings:
         """The sections that `given` sets replace these. The others stay, so no rows turn stale."""
         sections = {name: getattr(given, name) for name in given.model_fields_set}
         return self.model_copy(update=sections)

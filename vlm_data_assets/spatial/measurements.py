@@ -174,7 +174,7 @@ def measure_scene(photo: Photo, names: Vocabulary) -> None:
         if name == "gap":
             needed = [_facing_sides(bodies[a], bodies[b]) for a, b in (own, own[::-1])]
         cut = [set(clouds[i]["cut_sides"]) for i in own]
-        if any(map(set.intersection, cut, needed)):
+        if any(map(set.intersection, cut, needed, strict=True)):
             if found := _despite_cuts(name, [bodies[i] for i in own], cut, scene):
                 rows.append({"measure": name, "object_ids": list(own)} | found | origin)
             else:

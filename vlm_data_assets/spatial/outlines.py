@@ -32,7 +32,7 @@ class Outline:
         areas = stats[:, cv2.CC_STAT_AREA]
         specks = areas < 0.1 * areas[1:].max()
         specks[0] = False
-        return np.where(specks[islands], -4, self.raw_logits)
+        return np.where(specks[islands.astype(np.intp)], -4, self.raw_logits)
 
     @cached_property
     def mask(self) -> np.ndarray:
@@ -62,7 +62,7 @@ class Outline:
             return 0.0
         return float(self.quality * solidity * 0.75**cut * min(self.area, 0.03) ** 0.3)
 
-    def lies_in(self, other: "Outline") -> bool:
+    def lies_in(self, other: Outline) -> bool:
         shared = np.count_nonzero(self.mask & other.mask) / self.mask.size
         return bool(shared > PART_SHARE * self.area)
 

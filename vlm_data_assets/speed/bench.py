@@ -91,7 +91,7 @@ class Bench:
     def settings(self) -> Settings:
         return read_settings(self.config) or Settings()
 
-    def with_settings(self, **sections: object) -> "Bench":
+    def with_settings(self, **sections: object) -> Bench:
         own = self.settings.model_dump(mode="json", exclude_unset=True) | sections
         (config := self.scratch / f"{digest(own)}.yaml").write_text(json.dumps(own))
         return replace(self, config=config)

@@ -39,7 +39,7 @@ def _record(store: Store) -> dict[str, str]:
     """For each catalog that we wrote, by its digest, the root and the state that it shows."""
     try:
         return dict(json.loads((store.root / RECORD).read_bytes()))
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         return {}
 
 

@@ -32,7 +32,7 @@ class Store:
     root: Path
 
     @classmethod
-    def at(cls, folder: str | Path) -> "Store":
+    def at(cls, folder: str | Path) -> Store:
         if is_uri(str(folder)):
             raise RunError(
                 f"--out must be a folder, not {public(str(folder))}. "

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from itertools import batched
 
 from vlm_data_assets.files import digest
 from vlm_data_assets.store.folder import Store
@@ -50,8 +51,7 @@ class Index:
                 self._hold(file, known[file])
         unread = [file for file in listed if file not in self.held]
         with ThreadPoolExecutor(READERS) as readers:
-            for start in range(0, len(unread), FILES_PER_COMMIT):
-                files = unread[start : start + FILES_PER_COMMIT]
+            for files in batched(unread, FILES_PER_COMMIT):
                 footers = zip(files, readers.map(self._verified_footer, files), strict=True)
                 self._remember([(file, listed[file], footer) for file, footer in footers])
 
@@ -95,7 +95,7 @@ class Index:
                 known = {ShardFile.named(n): Held(mark, *json.loads(s)) for n, mark, s in rows}
                 gone = [[file.name] for file in known.keys() - listed.keys()]
                 database.executemany("delete from files where name = ?", gone)
-        except (sqlite3.DatabaseError, ValueError):
+        except sqlite3.DatabaseError, ValueError:
             self._path.unlink(missing_ok=True)
             return {}
         return known

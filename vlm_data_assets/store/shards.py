@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -18,8 +18,6 @@ from vlm_data_assets.store.uris import is_uri, reach
 
 # Small groups let one photo be read without its whole shard.
 ROW_GROUP_BYTES = 2**21
-
-Result = TypeVar("Result")
 
 
 class Damaged(RunError):
@@ -44,7 +42,7 @@ def write_table(path: Path, table: pa.Table, **footer: object) -> None:
         _write(aside, table, footer)
 
 
-def _parse(name: str, file: Any, take: Callable[[pq.ParquetFile], Result]) -> Result:
+def _parse[Result](name: str, file: Any, take: Callable[[pq.ParquetFile], Result]) -> Result:
     try:
         return take(pq.ParquetFile(file, page_checksum_verification=True))
     except (OSError, ValueError, KeyError) as error:
@@ -53,7 +51,9 @@ def _parse(name: str, file: Any, take: Callable[[pq.ParquetFile], Result]) -> Re
         raise Damaged(f"{name} is damaged. Delete it, and run again. ({error})") from error
 
 
-def _read(path: Path, take: Callable[[pq.ParquetFile], Result], whole: bool = False) -> Result:
+def _read[Result](
+    path: Path, take: Callable[[pq.ParquetFile], Result], whole: bool = False
+) -> Result:
     def read(system: Any, own: str) -> Result:
         if whole:
             return _parse(str(path), pa.BufferReader(system.cat_file(own)), take)
@@ -115,6 +115,6 @@ class ShardFile:
         return f"{self.asset}/{self.shard}-{self.recipe}-{self.photos}.parquet"
 
     @classmethod
-    def named(cls, name: str) -> "ShardFile":
+    def named(cls, name: str) -> ShardFile:
         asset, own = name.split("/")[-2:]
         return cls(asset, *own.removesuffix(".parquet").split("-"))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import unquote
 
 import fsspec
@@ -23,8 +23,6 @@ _CHANGE_MARKS = ("mtime", "created", "updated", "modify", "last_modified", "blob
 
 # By origin, the part before the @; and by public URL, the whole query.
 LOGINS: dict[str, str] = {}
-
-Result = TypeVar("Result")
 
 
 def is_uri(text: str) -> bool:
@@ -81,7 +79,9 @@ def locate(uri: str) -> tuple[Any, str]:
     return system, path
 
 
-def reach(uri: str, action: Callable[[Any, str], Result], own: tuple[type, ...] = ()) -> Result:
+def reach[Result](
+    uri: str, action: Callable[[Any, str], Result], own: tuple[type, ...] = ()
+) -> Result:
     """Calls `action` with `locate(uri)`. A server's trouble stops the run, and blames no file.
 
     Errors of the types in `own` are the caller's to handle.

@@ -2,7 +2,7 @@
 
 import glob
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import batched
 from pathlib import Path
 
 import duckdb
@@ -44,8 +44,7 @@ def add_records(
     database.from_arrow(pa.Table.from_pylist(strays, with_source)).create("stray_drops")
     database.from_arrow(LINEAGE.empty_table()).create("lineage")
     database.from_arrow(DROPS.empty_table()).create("shard_drops")
-    rest = iter(footers)
-    while batch := list(islice(rest, FILES_PER_INSERT)):
+    for batch in batched(footers, FILES_PER_INSERT):
         lineage = pa.Table.from_pylist([own for own, _ in batch], LINEAGE)
         drops = pa.Table.from_pylist([drop for _, own in batch for drop in own], DROPS)
         database.from_arrow(lineage).insert_into("lineage")

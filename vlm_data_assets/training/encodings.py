@@ -25,7 +25,7 @@ def remember_encodings(encoder: Any) -> None:
         return known[key]
 
     def remembering(pixel_values: Any, patch_attention_mask: Any, **_: Any) -> Any:
-        states = torch.cat(list(map(encode, pixel_values, patch_attention_mask)))
+        states = torch.cat(list(map(encode, pixel_values, patch_attention_mask, strict=True)))
         return BaseModelOutputWithPooling(last_hidden_state=states)
 
     encoder.forward = remembering

@@ -112,7 +112,7 @@ def _box_counts(truth: Row, text: str, convention: Boxes) -> dict[str, float]:
     return counts
 
 
-def _rating(judge: "Client", item: Item, text: str) -> dict[str, int] | None:
+def _rating(judge: Client, item: Item, text: str) -> dict[str, int] | None:
     from vlm_data_assets.models.endpoint import user
 
     if not text.strip():
@@ -124,7 +124,7 @@ def _rating(judge: "Client", item: Item, text: str) -> dict[str, int] | None:
         return None
 
 
-def grade(convention: Boxes, item: Item, text: str, judge: "Client | None" = None) -> Counts:
+def grade(convention: Boxes, item: Item, text: str, judge: Client | None = None) -> Counts:
     said = _conclusion(text)
     right = bool(said) and _is_right(item.truth, said)
     counts = _box_counts(item.truth, text, convention) | {"right": right, UNPARSEABLE: not said}

@@ -30,7 +30,7 @@ class Work:
     settings: Settings
     models: Models
     replies: Path
-    _clients: dict[str, "Client"] = field(default_factory=dict)
+    _clients: dict[str, Client] = field(default_factory=dict)
     _opening: threading.Lock = field(default_factory=threading.Lock)
 
     @property
@@ -41,7 +41,7 @@ class Work:
     def words(self) -> Lexicon:
         return lexicon(tuple(self.settings.objects.vocabulary))
 
-    def sight(self, photo: Photo) -> "Sight":
+    def sight(self, photo: Photo) -> Sight:
         from vlm_data_assets.grounding.sight import Sight
 
         if self.settings.objects.annotations:
@@ -52,7 +52,7 @@ class Work:
         words = lexicon(tuple(self.settings.objects.vocabulary), unknown)
         return Sight(photo, self.models.embedder, words, detectable)
 
-    def client(self, endpoint: Endpoint) -> "Client":
+    def client(self, endpoint: Endpoint) -> Client:
         from vlm_data_assets.models.endpoint import Client  # The SDK is slow to import.
 
         with self._opening:
