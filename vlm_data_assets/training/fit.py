@@ -84,6 +84,8 @@ def build_trainer(job: Job) -> Any:
         "bf16": bf16,
         "use_cpu": job.device == "cpu",
         "dataloader_num_workers": 2 if job.device == "cuda" else 0,
+        # A new worker imports torch and TRL again, which each evaluation would wait for.
+        "dataloader_persistent_workers": job.device == "cuda",
         "seed": job.seed,
         "report_to": "none",
         "disable_tqdm": True,
