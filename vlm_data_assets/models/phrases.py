@@ -18,16 +18,19 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 
 def remembering(read: Reader, checkpoint: Checkpoint, precision: str) -> Reader:
     known: dict[tuple[str, ...], np.ndarray] = {}
+    folder = cache_folder() / "phrases" / digest(repr(checkpoint), precision)
 
     def vectors_of(texts: Sequence[str]) -> np.ndarray:
         if len(texts) < MIN_CACHED_TEXTS:
             return read(texts)
         if (key := tuple(texts)) not in known:
-            path = cache_folder() / "phrases" / f"{digest(repr(checkpoint), precision, key)}.npy"
-            if not path.exists():
-                with replacing(path) as partial, partial.open("wb") as file:
-                    np.save(file, read(texts))
-            known[key] = np.load(path)
+            # A file for each text, so that one more word of vocabulary costs only its own.
+            paths = {text: folder / f"{digest(text)}.npy" for text in texts}
+            if new := [text for text, path in paths.items() if not path.exists()]:
+                for text, vector in zip(new, read(new), strict=True):
+                    with replacing(paths[text]) as partial, partial.open("wb") as file:
+                        np.save(file, vector)
+            known[key] = np.stack([np.load(paths[text]) for text in texts])
         return known[key]
 
     return vectors_of
