@@ -111,8 +111,8 @@ class Probe:
         if len(set(labels)) < 2:
             raise RunError("A probe needs photos of at least two classes to be fitted to.")
         # Scaling each feature by its own spread would magnify noise where examples are few.
-        steps = StandardScaler(with_std=False), Normalizer(), LogisticRegression(alpha=0.1, max_iter=500)
-        self._fitted = make_pipeline(*steps)
+        scaling = StandardScaler(with_std=False), Normalizer()
+        self._fitted = make_pipeline(*scaling, LogisticRegression(alpha=0.1, max_iter=500))
         self._fitted.fit(np.concatenate(features), labels)
 
     def _features(self, item: Item) -> np.ndarray:
